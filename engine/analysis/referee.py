@@ -59,10 +59,14 @@ class Referee:
         )
         if simulated and stands_in(reference, candidate):
             self._caveats.insert(0, STANDING_IN)
-        self._is_unrounded = simulated and not any(map(_is_rounded, (reference, candidate)))
+        self._is_unrounded = simulated and not any(map(is_rounded, (reference, candidate)))
         self._quantized = quantized_floats(self._ours) if simulated and candidate.format == "tflite" else {}
+        is_own = not simulated or "target" in candidate.notes  # Mapping lists what it has left to the application.
+        self._unfinished = [] if is_own else [at for at in self._outputs if at not in pairing.candidate_of]
         if not any(miscomputed(reference.graphs)):
             self._caveats += (problem.message for problem in miscomputed(candidate.graphs))
+        if simulated and not _refusals(reference):
+            self._caveats += _refusals(candidate)
 
     @property
     def wanted(self) -> tuple[frozenset[int], frozenset[int]] | None:
@@ -133,6 +137,10 @@ class Referee:
             verdict = judge(self.task, records, doubts=self._caveats, labelled=labelled)
         if verdict.status == "sound" and self._is_unrounded and verdict.metric == SIGNAL.metric:
             verdict = self._beyond_float_noise(verdict, records, labelled)
+        if verdict.status == "sound" and self._unfinished:
+            name = self._theirs.tensors[self._unfinished[0]].name
+            clause = phrase("the candidate ends before '{0}', so the application must compute the rest", name)
+            verdict = replace(verdict, summary=phrase("{0}; {1}", verdict.summary, clause))
         # Any two good classifiers agree on easy samples, but other weights give the same values only if reordered.
         same_values = self.task.name == "signal" or all(record.equal for record in records)
         if self._pairing.related or (verdict.status == "sound" and same_values):
@@ -180,7 +188,11 @@ def sample_checksum(trace: Trace) -> int | None:
     return zlib.crc32(b"".join(one[:: one.size // _CHECKED_VALUES | 1].tobytes() for one in inputs)) if inputs else None
 
 
-def _is_rounded(model: Model) -> bool:
+def _refusals(model: Model) -> list[str]:
+    return [problem.message for problem in model.problems if problem.cause == "invalid-onnx"]
+
+
+def is_rounded(model: Model) -> bool:
     """By more than storing its weights in float16 does."""
     rounds = any(node.source_op in SELF_QUANTIZING or node.op in _ROUNDING for node in model.graph.nodes)
     return model.is_quantized or rounds or any(one.rounding for one in model.graph.tensors) or bool(halves_of(model))

@@ -55,13 +55,15 @@ class Scaling:
     reference: Runner
     task: Task
     samples: SampleSet | None
+    doubts: tuple[Problem, ...] = ()
+    """Beside those of the samples themselves."""
 
     def qualified(self, verdict: Verdict) -> Verdict:
         """A guess is examined only for a sound verdict, since that runs the reference."""
         samples = self.samples
         misread = [one for one in samples.findings if isinstance(one, Doubt)] if samples else []
-        if misread and verdict.status == "sound":
-            return replace(verdict, status="inconclusive", summary=inconclusive(misread[0].message).summary)
+        if verdict.status == "sound" and (first := next(iter([*misread, *self.doubts]), None)):
+            return replace(verdict, status="inconclusive", summary=inconclusive(first.message).summary)
         if samples is None or not samples.has_images or verdict.status == "inconclusive":
             return verdict
         doubt = samples.preprocessing.slip or (self.doubt if verdict.status == "sound" else None)
@@ -74,8 +76,8 @@ class Scaling:
 
     @property
     def problems(self) -> tuple[Problem, ...]:
-        """Of a guess that has been examined."""
-        return (doubt,) if (doubt := vars(self).get("doubt")) else ()
+        """Of a guess only once it has been examined."""
+        return (*self.doubts, doubt) if (doubt := vars(self).get("doubt")) else self.doubts
 
     @cached_property
     def doubt(self) -> Problem | None:

@@ -27,6 +27,7 @@ _HIDDEN_LIMITS: dict[Kind, float] = {
     "sum": 0.1,
     "beside": SIGNAL.broken,
     "state": SIGNAL.broken,
+    "ceiling": 0.9,
 }
 """Anomalies are rare, so a few samples whose reconstruction error moves may be all that matter."""
 _BELOW_THE_CEILING = 0.05
@@ -186,6 +187,10 @@ def _in_words(error: Hidden) -> Iterator[str]:
         yield phrase("the sum of the values in '{0}' is off by {1}", error.output, percent(share))
     elif error.lost < _FEWEST_ANSWERS:
         return
+    elif error.kind == "ceiling":
+        yield phrase(
+            "'{0}' stays under a quarter on {1:.0f} where the reference's passes 0.8", error.output, error.lost
+        )
     elif error.kind == "relative":
         yield phrase("{0} of the values in '{1}' are off by over a quarter", percent(share), error.output)
     else:

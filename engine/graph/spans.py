@@ -63,7 +63,7 @@ def inherits_codes(graph: Graph, tensor: int) -> bool:
 
 
 def sharing_scale(graph: Graph, tensor: int) -> set[int]:
-    """The tensors, constants included, whose scale must change with this one's."""
+    """The tensors, constants included, whose scale must change with this one's, also beyond a move in float."""
     quantization, found, waiting = graph.tensors[tensor].quantization, {tensor}, [tensor]
     while quantization is not None and waiting:
         member = waiting.pop()
@@ -71,16 +71,22 @@ def sharing_scale(graph: Graph, tensor: int) -> set[int]:
             if index is not None and member in (ends := _of_one_scale(graph, graph.nodes[index])):
                 ends -= found
                 tied = {end for end in ends if quantization.same_as(graph.tensors[end].quantization)}
+                tied |= {end for end in ends if _is_moved_in_float(graph, graph.nodes[index], end)}
                 found |= tied
                 waiting += tied
-    return found
+    return {member for member in found if member == tensor or graph.tensors[member].quantization}
+
+
+def _is_moved_in_float(graph: Graph, node: Node, end: int) -> bool:
+    is_float = graph.tensors[end].dtype.kind == "f" and end not in graph.constants
+    return is_float and node.op in _HANDING_ON and len(graph.activation_inputs(node)) == 1
 
 
 def _of_one_scale(graph: Graph, node: Node) -> set[int]:
     ends = {end for end in (*node.inputs, *node.outputs) if end >= 0}
     if node.op in LSTMS:  # Its result is also its next state.
         return {*node.outputs, *node.intermediates, *(end for end in ends if graph.tensors[end].is_variable)}
-    return ends if node.op in SCALE_KEEPING else set()
+    return ends if node.op in SCALE_KEEPING | _HANDING_ON else set()
 
 
 def dequantized_from(graph: Graph, tensor: int) -> int:

@@ -50,5 +50,5 @@ def other_than_configured(project: Project) -> Iterator[Problem]:
     pairs = (given.mean, stated.mean), (given.scale, stated.scale)
     differs = any(one and not np.allclose(np.resize(one, 3), np.resize(other, 3), rtol=_ALIKE) for one, other in pairs)
     if differs or given.order not in {None, stated.order}:
-        message = phrase("the package follows this file, and not the mean, scale or order given beside it")
+        message = phrase("the package follows its .cfg, and not the mean, scale or order given beside it")
         yield Problem("warning", message, phrase("Change them in the file."), project.config)

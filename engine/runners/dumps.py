@@ -18,10 +18,10 @@ from ruyi.engine.formats.inputs.samples import Sample
 from ruyi.engine.graph import Array, Model
 from ruyi.engine.interpreter import Trace
 from ruyi.engine.ops.resolver import MutableOpResolver
-from ruyi.engine.runners.nearest import nearest_sample
+from ruyi.engine.runners.nearest import nearest_sample, tells_its_sample
 from ruyi.engine.runners.recoding import recoded
 from ruyi.engine.runners.runner import InterpreterRunner, Runner
-from ruyi.engine.support.errors import Problem, RuyiError, skipping
+from ruyi.engine.support.errors import Doubt, Problem, RuyiError, skipping
 from ruyi.engine.support.names import file_safe
 from ruyi.engine.support.phrases import phrase
 
@@ -138,7 +138,19 @@ class DumpRunner(Runner):
         return _DumpedInputs(samples, Preprocessing(), (self.model,), runner=self)
 
     def nearest_sample(self, samples: SampleSet, simulation: Runner) -> int:
-        return nearest_sample(self.run(None), samples, simulation)
+        return nearest_sample(self.run(None), samples, simulation, self._named_sample(samples))
+
+    def doubt_among(self, samples: SampleSet) -> Doubt | None:
+        """Where the sample that fits a dump of one best may fit by chance."""
+        if self.has_many or len(samples) < 2 or self._named_sample(samples) is not None:
+            return None
+        if tells_its_sample(self.run(None)):
+            return None
+        message = phrase("the dump has too few values to tell which of the {0} samples it is of", len(samples))
+        return Doubt("warning", message, phrase("Give only that sample, or name the folder after it."), self.model.path)
+
+    def _named_sample(self, samples: SampleSet) -> int | None:
+        return next(map(samples.samples.index, _by_name(self.folders, samples.samples)), None)
 
     def _trace(self, folder: Path, stimulus: Stimulus | None) -> Trace:
         if folder not in self._opened:
@@ -147,7 +159,7 @@ class DumpRunner(Runner):
         if not isinstance(trace, DumpedTrace):
             return trace
         if key not in self._settled:
-            trace = self._channels_last(trace, folder, stimulus) or self._settle(trace, stimulus)
+            trace = self._turned(trace, folder, stimulus) or self._settle(trace, stimulus)
             self._settled[key] = self._recoded(trace, folder, stimulus)
         return self._settled[key]
 
@@ -164,7 +176,7 @@ class DumpRunner(Runner):
         if note not in (dump := self._opened[folder]).problems:
             self._opened[folder] = replace(dump, problems=(*dump.problems, note))
 
-    def _channels_last(self, trace: DumpedTrace, folder: Path, stimulus: Stimulus | None) -> DumpedTrace | None:
+    def _turned(self, trace: DumpedTrace, folder: Path, stimulus: Stimulus | None) -> DumpedTrace | None:
         """Where nearly all inner layers are, that is how the runtime keeps them. A few that are, are a fault."""
         graph, contents = trace.graph, trace.contents
         if len(inner := contents.turned.keys() - {*graph.inputs, *graph.outputs}) < 2:
@@ -173,8 +185,10 @@ class DumpRunner(Runner):
         found = self._settle(either, stimulus)
         if len(inner & found.packings.keys()) <= _NEARLY_ALL * len(inner):
             return None
-        message = phrase("its files are read with their channels last")
-        self._note(folder, Problem("note", message, path=folder, cause="channels-last"))
+        message, cause = phrase("its files are read with their channels last"), "channels-last"
+        if not any(graph.tensors[tensor].source_axes for tensor in inner):
+            message, cause = phrase("its files are read with their channels first"), "channels-first"
+        self._note(folder, Problem("note", message, path=self.model.path if self.has_many else folder, cause=cause))
         return found
 
     def _settle(self, trace: DumpedTrace, stimulus: Stimulus | None) -> DumpedTrace:

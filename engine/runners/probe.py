@@ -55,6 +55,9 @@ class ProbeRunner(DumpRunner):
     def nearest_sample(self, samples: SampleSet, simulation: Runner) -> int:
         return super().nearest_sample(samples, simulation) if self.sample is None else self.sample
 
+    def doubt_among(self, samples: SampleSet) -> None:
+        """A log has its input, or that input's checksum."""
+
 
 @dataclass(frozen=True)
 class _Input:

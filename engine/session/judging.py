@@ -39,7 +39,7 @@ def quick_verdict(session: Session, progress: Progress = no_progress, most: int 
     """A model that cannot run here is no error: it may be for a device."""
     pair = session.require_pair()
     if obstacle := pair.reference.obstacle or pair.candidate.obstacle:
-        return inconclusive(obstacle.cause, pair.referee.task)
+        return inconclusive(obstacle.problems[0].message, pair.referee.task)
     indices = chosen_samples(session, most)
     return session.scaling.qualified(verdict_of(session, indices, records_of(session, indices, progress)))
 

@@ -257,7 +257,9 @@ class Session:
             samples = replace(
                 samples, preprocessing=preprocessing_of(self.project, [side.model for side in self.sides])
             )
-        return Scaling(self.reference, self.task, samples)
+        dumps = (side for side in (*self.sides, self.board) if isinstance(side, DumpRunner))
+        doubts = (*self._config_problems, *(dump.doubt_among(samples) for dump in dumps if samples))
+        return Scaling(self.reference, self.task, samples, tuple(filter(None, doubts)))
 
     @property
     def state_wiring(self) -> Wiring:

@@ -53,7 +53,7 @@ def survey(session: Session, progress: Progress = no_progress) -> Survey:
     """It offers what it has as it goes, and Cancel keeps that. A model that cannot run here is no error."""
     pair = session.require_pair()
     if obstacle := pair.reference.obstacle or pair.candidate.obstacle:
-        return Survey(**vars(inconclusive(obstacle.cause, pair.task)))
+        return Survey(**vars(inconclusive(obstacle.problems[0].message, pair.task)))
     samples = session.runnable_samples()
     order = list(range(len(samples)))
     if samples.timeline is None:  # A folder is often sorted by class, and a part of it should speak for the whole.

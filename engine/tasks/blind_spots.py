@@ -24,7 +24,7 @@ _SMALL_CHANGE = 0.1
 """Of an output's variance. One that is nearer than this to the input is that input, corrected."""
 
 Fate = Literal["kept", "lost", "new"]
-Kind = Literal["relative", "change", "residual", "contrast", "sum", "beside", "state"]
+Kind = Literal["relative", "change", "residual", "contrast", "sum", "beside", "state", "ceiling"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -175,6 +175,12 @@ def errors_in_unread(kind: Kind, output: str, expected: Array, actual: Array) ->
         power, error = energies(np.asarray(expected, np.float32), np.asarray(actual, np.float32))
         if power:
             yield Hidden(kind, output, error, power)
+
+
+def lost_peaks(output: str, expected: Array, actual: Array) -> Iterator[Hidden]:
+    """Of one of a detector's maps of scores. If it is clipped, no object of that size can be found."""
+    if expected.size and actual.size and _SURE <= expected.max() <= 1 and expected.min() >= 0:
+        yield Hidden("ceiling", output, float(actual.max() < _FAR_OFF), 1)
 
 
 def errors_in_change(output: str, given: Array, expected: Array, actual: Array) -> list[Hidden]:

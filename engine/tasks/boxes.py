@@ -18,7 +18,7 @@ from ruyi.engine.graph import Graph
 from ruyi.engine.interpreter import Trace
 from ruyi.engine.kernels.boxes import areas, iou
 from ruyi.engine.support.errors import RuyiError
-from ruyi.engine.tasks.blind_spots import Hidden, errors_in_unread
+from ruyi.engine.tasks.blind_spots import Hidden, errors_in_unread, lost_peaks
 from ruyi.engine.tasks.keypoints import point_misses
 from ruyi.engine.tasks.measures import BOXES, FALSE_BOXES, KEYPOINTS, MASKS, MOVED_BOXES
 from ruyi.engine.tasks.task import Expected, Outputs, Record, Tally, Task
@@ -93,6 +93,8 @@ class Boxes(Task):
         else:
             loss = drift / (1 + sum(box.score for box in expected.found))
         hidden = tuple(self._errors_beside(expected.proposals, reference, candidate))
+        for tensor, ours, theirs in zip(self.tensors, reference, candidate, strict=True) if self.tensors[1:] else ():
+            hidden += tuple(lost_peaks(tensor.name, ours, theirs) if expected.proposals.fixed_rows else ())
         return Record(tallies, loss + sum(tally.lost for tally in extras) / (1 + wanted), hidden=hidden)
 
     def _errors_beside(self, proposals: Proposals, reference: Outputs, candidate: Outputs) -> Iterator[Hidden]:

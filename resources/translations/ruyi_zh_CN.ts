@@ -5552,8 +5552,16 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>板端得到了另一个输入，这些样本看不出其代价</translation>
     </message>
     <message>
+        <source>the package follows its .cfg, and not the mean, scale or order given beside it</source>
+        <translation>模型包遵循其 .cfg，而不是另行给出的均值、缩放系数或通道顺序</translation>
+    </message>
+    <message>
         <source>the repair makes the result worse, so nothing was written ({0})</source>
         <translation>修复使结果更差，因此没有写入任何文件（{0}）</translation>
+    </message>
+    <message>
+        <source>the repaired model cannot run, so nothing was written ({0})</source>
+        <translation>修复后的模型无法运行，因此未写入任何文件（{0}）</translation>
     </message>
     <message>
         <source>the rest of the loss could not be located: {0}</source>
@@ -5566,6 +5574,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>the two models are unrelated: their weights differ (likeness {0:.2f}, where two forms of one model have 0.98 or more), so only inputs and outputs are compared</source>
         <translation>两个模型互不相关：权重不同（相似度 {0:.2f}，同源模型应不低于 0.98），因此只比对输入和输出</translation>
+    </message>
+    <message>
+        <source>the {0} that reads &apos;{1}&apos; mixes {2} and {3}</source>
+        <translation>读取“{1}”的 {0} 混用了 {2} 和 {3}</translation>
     </message>
     <message>
         <source>they all give the same result</source>
@@ -5588,8 +5600,20 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>{0}如果应用程序是对的，请把 Ruyi 的缩放方式设为 {1}。</translation>
     </message>
     <message>
+        <source>{0} does not take {1} inputs at opset {2}</source>
+        <translation>在 opset {2} 中，{0} 不接受 {1} 个输入</translation>
+    </message>
+    <message>
         <source>{0} dumped tensors are not what the board computed with.</source>
         <translation>{0} 个转储的张量并不是板端计算时所用的值。</translation>
+    </message>
+    <message>
+        <source>{0} has no attribute &apos;{1}&apos; at opset {2}</source>
+        <translation>在 opset {2} 中，{0} 没有属性“{1}”</translation>
+    </message>
+    <message>
+        <source>{0} needs the attribute &apos;{1}&apos; at opset {2}</source>
+        <translation>在 opset {2} 中，{0} 需要属性“{1}”</translation>
     </message>
     <message>
         <source>{0} of its {1} channels have weights with an SQNR under {2:.0f} dB, and {3} are all zero: the largest channel is {4:.3g} times their size.{5}</source>
@@ -5620,6 +5644,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>它自身的量化使其只剩 {0:.1f} dB。</translation>
     </message>
     <message>
+        <source> Nearly every layer with weights differs, as it would with other weights.</source>
+        <translation>几乎每个带权重的层都不一致，换了一套权重就会如此。</translation>
+    </message>
+    <message>
         <source> Of the {0} such layers, it is enough to widen {1}, with {2:.0%} of their weights.</source>
         <translation>在 {0} 个这样的层中，加宽 {1} 个即可，它们占这些层权重的 {2:.0%}。</translation>
     </message>
@@ -5640,6 +5668,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>ai-edge-quantizer 对各样本的范围取滑动平均，同样会造成截断。</translation>
     </message>
     <message>
+        <source>&apos;{0}&apos; is both {1} and {2}</source>
+        <translation>“{0}”既是 {1} 又是 {2}</translation>
+    </message>
+    <message>
         <source>&apos;{0}&apos; is now {1}, not {2}</source>
         <translation>“{0}”现在是 {1}，而不是 {2}</translation>
     </message>
@@ -5650,6 +5682,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>&apos;{0}&apos; stays in float, since rounding it to 0 would make its logarithm infinite</source>
         <translation>“{0}”保持为浮点，因为把它舍入为 0 会使其对数变为无穷大</translation>
+    </message>
+    <message>
+        <source>&apos;{0}&apos; stays under a quarter on {1:.0f} where the reference&apos;s passes 0.8</source>
+        <translation>在参考模型超过 0.8 的 {1:.0f} 个样本上，“{0}”始终低于四分之一</translation>
     </message>
     <message>
         <source>, unless the board&apos;s &apos;{0}&apos; has another mean or scale</source>
@@ -5688,6 +5724,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>请检查两者是否使用了相同的均值、缩放和同类样本。</translation>
     </message>
     <message>
+        <source>Check that each sample reaches the model, and that it runs.</source>
+        <translation>请检查每个样本是否都送入了模型，以及模型是否确实运行。</translation>
+    </message>
+    <message>
         <source>Check the date of your firmware&apos;s copy, or quantize the weights per tensor.</source>
         <translation>请检查固件中该库的日期，或按张量量化权重。</translation>
     </message>
@@ -5720,6 +5760,14 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>请重新转换并带上签名。</translation>
     </message>
     <message>
+        <source>Convert it again. For float16, onnxruntime.transformers.float16 keeps the types in step.</source>
+        <translation>请重新转换。转换为 float16 时，onnxruntime.transformers.float16 能保持类型一致。</translation>
+    </message>
+    <message>
+        <source>Convert the float model to the opset that it needs, with onnx.version_converter.</source>
+        <translation>请用 onnx.version_converter 将浮点模型转换到所需的 opset。</translation>
+    </message>
+    <message>
         <source>Default</source>
         <translation>默认</translation>
     </message>
@@ -5730,6 +5778,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Each layer&apos;s part of the error</source>
         <translation>各层在误差中所占的比例</translation>
+    </message>
+    <message>
+        <source>First check that the board runs this very file, and no earlier version. </source>
+        <translation>请先确认板端运行的正是此文件，而不是较早的版本。</translation>
     </message>
     <message>
         <source>Fixed</source>
@@ -5768,6 +5820,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>为它的权重按通道或按块设置缩放系数，或保持浮点。</translation>
     </message>
     <message>
+        <source>Give only that sample, or name the folder after it.</source>
+        <translation>请只提供该样本，或以该样本的名称命名文件夹。</translation>
+    </message>
+    <message>
         <source>Give pictures or arrays as samples, or set the sizes: choose File &gt; Input Sizes, or pass {0}.</source>
         <translation>请提供图片或数组作为样本，或设置尺寸：选择“文件 &gt; 输入尺寸”，或传入 {0}。</translation>
     </message>
@@ -5782,6 +5838,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>Give the quantized model, or dump real values, to rule that out. </source>
         <translation>请提供量化模型，或导出实数值，以排除这种可能。</translation>
+    </message>
+    <message>
+        <source>Give the samples to check that too.</source>
+        <translation>提供样本即可一并检查。</translation>
     </message>
     <message>
         <source>Have the toolchain write it again.</source>
@@ -5896,12 +5956,20 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>只丢失了误检框</translation>
     </message>
     <message>
+        <source>Pad with zeros, or quantize to int8.</source>
+        <translation>请用零填充，或量化为 int8。</translation>
+    </message>
+    <message>
         <source>Pixels above 127 are 256 too low: the bytes were read as signed, as Java&apos;s are without &amp; 0xFF.</source>
         <translation>大于 127 的像素都低了 256：字节被当作有符号数读取，如同 Java 中缺少 &amp; 0xFF。</translation>
     </message>
     <message>
         <source>Profile the model that it was compiled from.</source>
         <translation>请分析它编译前的模型。</translation>
+    </message>
+    <message>
+        <source>Put the ReLU6 straight after a layer that it fuses with, or give it its input&apos;s scale and zero point.</source>
+        <translation>请将 ReLU6 紧接在能与之融合的层之后，或让它使用其输入的缩放系数和零点。</translation>
     </message>
     <message>
         <source>Quantize convolutions statically, with a scale for each channel. </source>
@@ -5976,6 +6044,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>2024 年 5 月之前的 TFLite Micro 对逐通道量化的 FULLY_CONNECTED 会给出错误结果且不报错（层“{0}”{1}）</translation>
     </message>
     <message>
+        <source>TFLite Micro only clamps the input&apos;s codes, and the next layer misreads them. LiteRT rescales them.</source>
+        <translation>TFLite Micro 只对输入的量化值作截断，下一层因而读错。LiteRT 则会重新缩放。</translation>
+    </message>
+    <message>
         <source>The board begins each step with zeros, so it forgets all that came before.</source>
         <translation>板端每一步都从零状态开始，因此忘掉了之前的一切。</translation>
     </message>
@@ -6032,6 +6104,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>它们按没有标签处理。请为每张图像只保留一行；若文件名重复，请写上所在文件夹。</translation>
     </message>
     <message>
+        <source>This RELU6 has another scale or zero point than its input, which TFLite Micro ignores.</source>
+        <translation>此 RELU6 的缩放系数或零点与其输入不同，而 TFLite Micro 会忽略这一点。</translation>
+    </message>
+    <message>
         <source>To leave them out, give a list of files.</source>
         <translation>若要排除它们，请给出文件列表。</translation>
     </message>
@@ -6066,6 +6142,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>With a finite mask</source>
         <translation>改用有限的掩码后</translation>
+    </message>
+    <message>
+        <source>With the input&apos;s scale for the output</source>
+        <translation>输出改用输入的缩放系数后</translation>
     </message>
     <message>
         <source>With the inputs in that order</source>
@@ -6252,6 +6332,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>的步长为 {0:.4g}，而其数值在 {1:.4g} 到 {2:.4g} 之间</translation>
     </message>
     <message>
+        <source>has a {0} pad value for its {1} input</source>
+        <translation>的输入为 {1}，填充值却是 {0}</translation>
+    </message>
+    <message>
         <source>has an int32 bias, which TFLite Micro misreads in int16</source>
         <translation>带有 int32 偏置，TFLite Micro 在 int16 下会误读</translation>
     </message>
@@ -6434,6 +6518,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>its checksum differs, unless the fault is in &apos;{0}&apos;, whose line is lost; capture it again</source>
         <translation>其校验和不同，但故障也可能在日志行已丢失的“{0}”；请重新采集</translation>
+    </message>
+    <message>
+        <source>its files are read with their channels first</source>
+        <translation>其文件按通道在前的排布读取</translation>
     </message>
     <message>
         <source>its files are read with their channels last</source>
@@ -6780,6 +6868,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>只有 {0} 能运行该模型，因此无法单独运行某层、修改数值或验证原因。在 Ruyi 中，{1}</translation>
     </message>
     <message>
+        <source>onnxruntime will not load the file, since {0}</source>
+        <translation>onnxruntime 无法加载此文件，因为{0}</translation>
+    </message>
+    <message>
         <source>op</source>
         <translation>算子</translation>
     </message>
@@ -7060,6 +7152,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>“{0}”的批大小是动态的，编译器可能会拒绝</translation>
     </message>
     <message>
+        <source>the board is judged on the input that it dumped, so a wrong input would pass</source>
+        <translation>对板端的判断依据的是它自己 Dump 的输入，因此输入有误也会通过</translation>
+    </message>
+    <message>
         <source>the board&apos;s boxes cannot be shown: {0}</source>
         <translation>无法显示板端的检测框：{0}</translation>
     </message>
@@ -7086,6 +7182,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>the candidate cannot be computed in float, so its weights are not examined: {0}</source>
         <translation>候选模型无法以浮点计算，因此未检查其权重：{0}</translation>
+    </message>
+    <message>
+        <source>the candidate ends before &apos;{0}&apos;, so the application must compute the rest</source>
+        <translation>待测模型在“{0}”之前结束，其余部分须由应用程序计算</translation>
     </message>
     <message>
         <source>the candidate gives NaN, infinity or another shape on {0} of {1}</source>
@@ -7144,6 +7244,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>默认值</translation>
     </message>
     <message>
+        <source>the dump has too few values to tell which of the {0} samples it is of</source>
+        <translation>Dump 中的数值太少，无法判断它属于 {0} 个样本中的哪一个</translation>
+    </message>
+    <message>
         <source>the dump lacks the input, so the first layer is not checked</source>
         <translation>Dump 中没有输入，因此未检查第一层</translation>
     </message>
@@ -7154,6 +7258,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>the dump&apos;s scales were fitted, which would hide a wrong one; give the quantized model</source>
         <translation>转储的缩放系数是拟合得到的，这会掩盖错误的缩放系数；请提供量化模型</translation>
+    </message>
+    <message>
+        <source>the dumps of different samples hold the very same values</source>
+        <translation>不同样本的 Dump 数值完全相同</translation>
     </message>
     <message>
         <source>the embeddings have a cosine of {0:.3f}</source>
@@ -7354,10 +7462,6 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>the outputs differ</source>
         <translation>输出不同</translation>
-    </message>
-    <message>
-        <source>the package follows this file, and not the mean, scale or order given beside it</source>
-        <translation>模型包遵循此文件，而不是另外给出的均值、缩放或通道顺序</translation>
     </message>
     <message>
         <source>the picture without its colour, as when only Y is read</source>

@@ -112,8 +112,7 @@ def diagnose(
         if repair is not None:
             result.repair(repair)
     except RuyiError:
-        if not as_json:  # The findings say what to do instead.
-            output.show(result, as_json)
+        output.show(result, as_json)  # The findings say what to do instead.
         raise
     output.show(result, as_json)
     if fail_on in {Level.degraded, Level.broken}:

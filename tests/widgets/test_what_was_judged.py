@@ -165,4 +165,4 @@ def test_a_scale_that_is_not_the_packages_is_warned_of_whenever_it_opens(window,
     drop(window, copy_sample("digits", tmp_path))
     assert not problem_texts(window)
     window.bench.projects.change({("inputs", "scale"): (1.0,)}), rest(window)
-    assert any("the package follows this file" in text for text in problem_texts(window))
+    assert any("the package follows its .cfg" in text for text in problem_texts(window))

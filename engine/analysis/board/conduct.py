@@ -51,9 +51,15 @@ def overwritten(
             return np.inf
         return LayerCheck(index, graph.tensors[index], whole[index], dumped[index], Span((), ())).sqnr_db
 
+    def is_reordered(index: int) -> bool:
+        ranked = (np.sort(side[index], axis=None) for side in (whole, dumped))
+        return (
+            LayerCheck(index, graph.tensors[index], next(ranked), next(ranked), Span((), ())).sqnr_db >= limits.SAME_DB
+        )
+
     order = [tensor for tensor in (*graph.inputs, *(t for n in graph.nodes for t in n.outputs)) if tensor in dumped]
     sqnrs = {index: against_whole(index) for index in order if index not in graph.constants}
-    spoilt = [index for index, sqnr in sqnrs.items() if sqnr < limits.LOSSY_DB]
+    spoilt = [index for index, sqnr in sqnrs.items() if sqnr < limits.LOSSY_DB and not is_reordered(index)]
     # A layer that is right, but not on its dumped input, had another input when it ran.
     witness = next(
         (

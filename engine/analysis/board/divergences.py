@@ -99,6 +99,8 @@ def _judge(graph: Graph, check: LayerCheck, limit: float, others: Sequence[Layer
             if (is_finite or known.all()) and tried.signal.any() and tried.sqnr_db >= wanted:
                 if misreading.cause == "stride" and _was_right(check, known, tried):
                     continue
+                if _may_fit_by_chance(check, misreading.values):
+                    continue
                 return Divergence(check, misreading.cause, misreading.description)
     if is_rounding:
         return rounding
@@ -113,6 +115,13 @@ def _is_rounding(graph: Graph, check: LayerCheck) -> bool:
     ops = {graph.nodes[node].op for node in check.span.nodes}
     is_alone = count_layers(graph, check.span) and ops <= {*WEIGHTED, *CONVERSIONS}
     return check.steps <= (1 if is_alone else limits.ROUNDING_STEPS)
+
+
+def _may_fit_by_chance(check: LayerCheck, undone: Array) -> bool:
+    """Two scores come near under some mistake or other, so they must fit as rounding would leave them."""
+    return check.values.size <= 2 and bool(
+        np.abs(undone - check.expected).max() > limits.ROUNDING_STEPS * check.step > 0
+    )
 
 
 def _was_right(check: LayerCheck, known: Array, tried: Noise) -> bool:

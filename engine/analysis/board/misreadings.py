@@ -15,6 +15,7 @@ from ruyi.engine.support.phrases import phrase
 
 MISREADINGS = frozenset({"layout", "not-dequantized", "output-order", "stride", "zero-point"})
 _FIRST_VALUES = 4
+_CLEAR_STEPS = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,7 +94,8 @@ def _of_scales(graph: Graph, check: LayerCheck) -> Iterator[Misreading]:
         return
     power, restored = round(math.log2(gain)), (values - offset) / gain
     is_shift = abs(power) >= (1 if is_output else limits.SMALLEST_SHIFT)
-    if is_shift:
+    # One large value that is clipped fits as well.
+    if is_shift and (not check.step or np.count_nonzero(np.abs(check.expected) > _CLEAR_STEPS * check.step) > 1):
         yield Misreading("zero-point", phrase("is 2^{0} times too large", power), values / 2.0**power)
     if not check.step and are_codes(values):
         words = phrase(

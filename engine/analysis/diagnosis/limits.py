@@ -48,6 +48,8 @@ FEW_VALUES = 48
 FEWEST_TO_FILL_A_RANGE = 24
 """So many samples of it should."""
 NOTABLE_CLIPPING_DB = 22.0
+CLIPPED_RESULT = 1.25
+"""How far the largest result passes its range where that is worth a trial."""
 RUINOUS_CLIPPING_DB = 8.0
 """Sound converters' models reach 9 dB at one layer on an unusual picture, and 29 dB at their median layer."""
 RUINOUS_FOR_FEW_VALUES_DB = 4.0

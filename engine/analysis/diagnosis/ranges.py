@@ -17,8 +17,19 @@ from ruyi.engine.support.phrases import phrase
 
 
 def clipping(case: Case) -> list[Usage]:
-    notable = (u for u in case.usages() if case.survey.sqnr_db(u.layer, "clipping") < limits.NOTABLE_CLIPPING_DB)
-    return [usage for usage in notable if loses_values(case, usage)]
+    return [usage for usage in case.usages() if _is_notably_clipped(case, usage) and loses_values(case, usage)]
+
+
+def _is_notably_clipped(case: Case, usage: Usage) -> bool:
+    """Of many logits, the few that are clipped hold little of the energy, and are the answers."""
+    if case.survey.sqnr_db(usage.layer, "clipping") < limits.NOTABLE_CLIPPING_DB:
+        return True
+    if case.meter is None or not usage.high > limits.CLIPPED_RESULT * usage.limits[1] > 0:
+        return False
+    results = {
+        index for result in case.meter.results for index in case.meter.holders(result) if result in case.meter.spans
+    }
+    return not results.isdisjoint(sharing_scale(case.graph, usage.index))
 
 
 def overflowing(case: Case) -> list[Usage]:

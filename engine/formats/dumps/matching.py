@@ -57,7 +57,8 @@ def match_entries(entries: Sequence[Entry], graph: Graph, problems: list[Problem
     if padded:
         message = phrase("files that are larger than their tensors are read as padded ({0})", len(padded))
         problems.append(Problem("note", message, path=matched[padded[0]].path.parent, cause="padded-dump"))
-    flat = (at for at, entry in matched.items() if len(entry.tensor.shape) == 1 and graph.tensors[at].source_axes)
+    maps = (at for at in matched if graph.tensors[at].source_axes or len(graph.tensors[at].shape) == 4)
+    flat = (at for at in maps if len(matched[at].tensor.shape) == 1)
     turned = {
         at: readings_of(matched[at], graph, graph.tensors[at], native=True) for at in flat if not readings[at][1:]
     }

@@ -58,7 +58,7 @@ class Contents:
     ranges: Mapping[int, Sequence[ToolRange]] = field(default_factory=dict)
     """From each file of ranges near the dump, which may be of another run."""
     turned: Mapping[int, Sequence[Reading]] = field(default_factory=dict)
-    """In place of `readings`, for flat files of a channels-first model that a runtime may have kept channels last."""
+    """In place of `readings`, for flat files that a runtime may have kept with their channels on the other side."""
     recoding: str = ""
     """How the whole dump is read, where its files are in another number format than the model's tensors."""
     fitted: frozenset[int] = frozenset()

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import onnx
 
+from ruyi.engine.formats.onnx.conformance import nonconformities
 from ruyi.engine.formats.onnx.file import load_model, text
 from ruyi.engine.formats.onnx.inputs import input_sizes
 from ruyi.engine.formats.onnx.notes import with_notes_read
@@ -62,9 +63,10 @@ class OnnxFile:
 def read_onnx(path: Path, input_shapes: Mapping[str, Sequence[int]] | None = None) -> Model:
     """`input_shapes` are in the file's own axes. A node that Ruyi cannot run is kept as a custom op."""
     file, opset = load_model(path)
-    stored = StoredModel.spilled(file, path)
+    breaches, stored = tuple(nonconformities(file.graph, opset, path)), StoredModel.spilled(file, path)
     del file
-    return _parsed(stored, opset, Sizing(input_shapes or {}))
+    model = _parsed(stored, opset, Sizing(input_shapes or {}))
+    return replace(model, problems=(*model.problems, *breaches)) if breaches else model
 
 
 def parse_onnx(file: onnx.ModelProto, opset: int, path: Path, sizing: Sizing = _AS_DECLARED) -> Model:

@@ -115,6 +115,9 @@ def _types(node: Node, inputs: Operands, outputs: Sequence[Tensor]) -> Iterator[
         yield Refusal(phrase("is hybrid, with {0} input and {1} weights", given, inputs[1].type_name), _REQUANTIZE)
     elif node.op in _WEIGHTED - {"BATCH_MATMUL"} and 1 in inputs and inputs[1].dtype.name not in {"int8", "float32"}:
         yield Refusal(phrase("has {0} weights", inputs[1].type_name), _REQUANTIZE)
+    if node.op == "PADV2" and 2 in inputs and inputs[2].type_name != given:
+        reason = phrase("has a {0} pad value for its {1} input", inputs[2].type_name, given)
+        yield Refusal(reason, phrase("Pad with zeros, or quantize to int8."))
     if node.op == "TRANSPOSE_CONV" and given == "int16" and 3 in inputs and inputs[3].type_name == "int32":
         yield Refusal(
             phrase("has an int32 bias, which TFLite Micro misreads in int16"), phrase("Store the bias as int64.")

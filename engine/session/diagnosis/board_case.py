@@ -1,11 +1,14 @@
 """The part of a diagnosis that holds another runtime's values against the simulation."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+
+import numpy as np
 
 from ruyi.engine.analysis.board.judge import Judgement
 from ruyi.engine.analysis.board.lag import Lag, lag_of
 from ruyi.engine.analysis.diagnosis.case import Case
 from ruyi.engine.analysis.pair import Pair
+from ruyi.engine.formats.inputs import Stimulus
 from ruyi.engine.runners.dumps import DumpRunner
 from ruyi.engine.runners.probe import ProbeRunner
 from ruyi.engine.session.diagnosis.conversion_case import MOST_SAMPLES, spread
@@ -13,6 +16,7 @@ from ruyi.engine.session.session import Session
 from ruyi.engine.support.errors import Problem, RuyiError, skipping
 from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress
+from ruyi.engine.tasks.measures import FEWEST_SAMPLES
 from ruyi.engine.tasks.task import RUINED
 
 _EXAMINED_BY = 0.8
@@ -78,8 +82,21 @@ def dump_notes(session: Session, dump: DumpRunner, indices: Sequence[int]) -> li
     if samples is None and dump.model.graph.nodes and not dump.has_inputs:
         message = phrase("the dump lacks the input, so the first layer is not checked")
         return [Problem("note", message, phrase("Give the sample, or dump the input too."))]
+    if dump.has_inputs and not (session.project.samples or session.calibration or isinstance(dump, ProbeRunner)):
+        message = phrase("the board is judged on the input that it dumped, so a wrong input would pass")
+        return [Problem("note", message, phrase("Give the samples to check that too."))]
     if samples is None or len(samples) == 1 or dump.has_many or (isinstance(dump, ProbeRunner) and dump.on_noise):
         return []
     name = samples.samples[indices[0]].name
     message = phrase("a dump holds one sample, so it is held against {0}, the nearest of {1}", name, len(samples))
     return [Problem("note", message)]
+
+
+def frozen_notes(session: Session, dump: DumpRunner, indices: Sequence[int]) -> Iterator[Problem]:
+    if session.samples is None or len(indices) < FEWEST_SAMPLES:
+        return
+    read = map(session.samples.read_or_error, spread(indices, MOST_SAMPLES))
+    first, *others = [dump.run(one).arrays for one in read if isinstance(one, Stimulus)] or [{}]
+    if others and all(np.array_equal(first[at], other.get(at, ())) for other in others for at in first):
+        message = phrase("the dumps of different samples hold the very same values")
+        yield Problem("warning", message, phrase("Check that each sample reaches the model, and that it runs."))

@@ -224,6 +224,8 @@ def _judge_dumps(
 ) -> int:
     indices = session.held_by(dump)
     case.notes += board_case.dump_notes(session, dump, indices)
+    if is_suspect or dump.has_inputs:
+        case.notes += board_case.frozen_notes(session, dump, indices)
     if is_suspect and (lag := board_case.find_lag(session, pair, indices)):
         case.lag = lag
         return lag.tried

@@ -23,6 +23,8 @@ from ruyi.engine.support.phrases import joined, phrase
 from ruyi.engine.support.writes import place_for, sparing_inputs
 from ruyi.engine.tasks.measures import measure_named
 
+_CLEARLY_MORE = 1.05
+
 
 @dataclass(frozen=True, eq=False)
 class Repaired:
@@ -86,10 +88,17 @@ def _checked(session: Session, diagnosis: Diagnosis, remedy: Remedy) -> Repaired
     candidate = session.candidate
     if candidate is not None and not candidate.recorded and (diagnosis.verdict.samples or session.samples):
         repaired = replace(session, candidate=candidate.with_model(replace(model, problems=())))
+        # An op that only Ruyi lacks may run on the device.
+        obstacle = repaired.sides[-1].obstacle
+        if obstacle and all(problem.cause != "unsupported-op" for problem in obstacle.problems):
+            cause = phrase("the repaired model cannot run, so nothing was written ({0})", obstacle.problems[0].message)
+            raise RuyiError(cause, phrase("Follow the fix in the tool that made the model."), diagnosis.model.path)
         before, verdict = (
             quick_verdict(one, most=max(diagnosis.verdict.samples, QUICK_SAMPLES)) for one in (session, repaired)
         )
-        if before.samples and verdict.status != "sound" and verdict.loss > before.loss * (1 - limits.BACKFIRING):
+        loses_more = verdict.metric == before.metric and _lost(verdict) > _lost(before) * _CLEARLY_MORE
+        is_worse = loses_more or verdict.loss > before.loss * (1 - limits.BACKFIRING)
+        if before.samples and verdict.status != "sound" and is_worse:
             cause = phrase("the repair makes the result worse, so nothing was written ({0})", verdict.summary)
             raise RuyiError(cause, phrase("Follow the fix in the tool that made the model."), diagnosis.model.path)
         is_as_bad = verdict.status == before.status != "sound" and bool(before.samples)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from ruyi.engine.analysis.referee import is_rounded
 from ruyi.engine.detection.decoder import Decoder
 from ruyi.engine.formats.dumps import is_dump
 from ruyi.engine.formats.inputs import SampleSet
@@ -69,7 +70,7 @@ def line_up(sessions: Sequence[Session], *, asked_for: bool = False) -> tuple[li
     """Each model keeps its own decoder and preprocessing, but the first and its quantized twins share theirs."""
     first = sessions[0]
     samples, reference = first.runnable_samples(), first.reference.model
-    twins = [s for s in sessions[1:] if s.reference.model.is_quantized and _alike(s.reference.model, reference)]
+    twins = [s for s in sessions[1:] if is_rounded(s.reference.model) and _alike(s.reference.model, reference)]
     twins = [session for session in twins if session.project.file is None and session.project.config is None]
     twins = [session for session in twins if not session.sides[-1].recorded]
     if twins:

@@ -87,14 +87,16 @@ def _needed(case: Case, layer: WeightedLayer) -> Array:
 
 
 def _at_limit(layer: WeightedLayer) -> Array:
-    if layer.bias is None or layer.bias.data is None or layer.bias.dtype != np.int32:
+    """Some converters compute an int64 bias in int32 too."""
+    if layer.bias is None or layer.bias.data is None or layer.bias.dtype not in (np.int32, np.int64):
         return np.zeros(layer.channels, bool)
-    return np.asarray(np.abs(layer.bias.data.reshape(-1).astype(np.float64)) >= _AT_LIMIT)
+    sizes = np.abs(layer.bias.data.reshape(-1).astype(np.float64))
+    return np.asarray((sizes >= _AT_LIMIT) & (sizes <= _LIMIT))
 
 
 def _overflowing(case: Case, layer: WeightedLayer) -> tuple[int, ...]:
     bias, scales = layer.bias, layer.accumulator_scales
-    if bias is None or bias.data is None or bias.dtype != np.int32 or scales is None:
+    if bias is None or bias.data is None or bias.dtype not in (np.int32, np.int64) or scales is None:
         return ()
     over = _at_limit(layer)
     if (twin := case.twins.get(layer.index)) is not None:
@@ -106,6 +108,7 @@ def _overflowing(case: Case, layer: WeightedLayer) -> tuple[int, ...]:
             (_needed(case, layer) >= _LIMIT)
             & (np.abs(twin.bias) >= _LIMIT * claimed.astype(np.float64))
             & (scales > 0)
+            & (bias.dtype == np.int32)
             & (layer.source.quantization is not None and layer.source.quantization.scale > limits.SMALLEST_INPUT_SCALE)
         )
         low, high = limits_of(layer.output)

@@ -37,7 +37,7 @@ def find(case: Case) -> Iterator[Finding]:
         explanation = phrase(
             "These are the numbers of an observer that has seen no data: the model was never calibrated."
         )
-    elif is_empty := first.is_even and first.step == 1 and case.model.format == "onnx" and first not in narrow:
+    elif is_empty := first not in narrow and _has_an_empty_range(case, first):
         summary = phrase("{0}, which is {1:.2%} of that range.", ranges.describe_range(first), first.fill)
         explanation = phrase("The scale is exactly 1, which onnxruntime writes where calibration saw only zeros.")
     elif first in narrow and not (first in wide and ranges.is_input(case, first)):
@@ -69,6 +69,12 @@ def find(case: Case) -> Iterator[Finding]:
     # A wrong calibration spoils other tensors a little as well.
     renewed = [u for u in case.usages() if u in found or (len(found) > 2 and (u.clipped or u.fill < limits.SLACK_FILL))]
     yield replace(finding, remedy=ranges.reranging(case, [*renewed, *(ranges.overflowing(case) if narrow else ())]))
+
+
+def _has_an_empty_range(case: Case, usage: Usage) -> bool:
+    """Pixels from 0 to 255 have the same numbers in uint8."""
+    steps, may_be_pixels = usage.tensor.quantization, usage.tensor.dtype.kind == "u" and len(usage.tensor.shape) == 4
+    return case.model.format == "onnx" and usage.step == 1 and not (may_be_pixels or (steps and steps.zero_point))
 
 
 def _has_default_scales(case: Case) -> bool:

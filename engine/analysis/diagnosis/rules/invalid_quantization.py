@@ -9,7 +9,8 @@ from ruyi.engine.analysis.diagnosis import limits, pictures, ranges
 from ruyi.engine.analysis.diagnosis.case import Case
 from ruyi.engine.analysis.diagnosis.finding import Evidence, Finding, Remedy
 from ruyi.engine.analysis.diagnosis.shared import and_more, layer_places, problem_findings, reweighting
-from ruyi.engine.analysis.sensitivity.repair import Resave
+from ruyi.engine.analysis.sensitivity.repair import Requantize, Resave
+from ruyi.engine.analysis.sensitivity.unrounded import limits_of
 from ruyi.engine.formats.tflite.hazards import ONE_SCALE, SHIFTED, has_shifted_weights, lacks_scales
 from ruyi.engine.graph import Quantization, Tensor
 from ruyi.engine.support.phrases import as_sentence, phrase
@@ -19,6 +20,8 @@ _EXPLANATION = phrase(
     "No real data leads to such numbers: calibration saw nothing, infinity or NaN here, or a tool wrote the file "
     "wrongly. Runtimes refuse them, or each overflows in its own way."
 )
+_SAME_RANGE = 0.005
+"""About one step."""
 _BROKEN_RULE = phrase("The file breaks a rule of its format that some runtimes enforce.")
 
 
@@ -34,6 +37,7 @@ def find(case: Case) -> Iterator[Finding]:
             found.setdefault(owner, (index, fault))
     if found:
         yield _finding(case, found)
+    yield from _unscaled_rectifiers(case)
     from_reading = any(problem.cause == CAUSE for problem in case.model.problems)
     for finding in problem_findings(case, CAUSE, _BROKEN_RULE, "model"):
         if finding.evidence.summary.startswith(ONE_SCALE):
@@ -51,6 +55,39 @@ def find(case: Case) -> Iterator[Finding]:
         elif from_reading and finding.place.node is None:
             finding = replace(finding, remedy=Remedy(phrase("Written again"), (Resave(),)))
         yield finding
+
+
+def _rescaling_rectifiers(case: Case) -> dict[int, Quantization]:
+    """By output: its input's quantization, in which TFLite Micro writes it."""
+    graph, found = case.graph, {}
+    for node in graph.nodes if case.runner.profile == "tflm" else ():
+        if node.op == "RELU6" and node.inputs and node.outputs:
+            given, result = (graph.tensors[end] for end in (node.inputs[0], node.outputs[0]))
+            if not (given.quantization and result.quantization) or given.dtype.kind != "i":
+                continue
+            if not np.allclose(limits_of(given), limits_of(result), _SAME_RANGE):
+                found[node.outputs[0]] = given.quantization
+    return found
+
+
+def _unscaled_rectifiers(case: Case) -> Iterator[Finding]:
+    if not (found := _rescaling_rectifiers(case)):
+        return
+    first, *others = map(case.place, found)
+    summary = phrase("This RELU6 has another scale or zero point than its input, which TFLite Micro ignores.")
+    repairs = tuple(Requantize(*entry) for entry in found.items())
+    yield Finding(
+        CAUSE,
+        "error",
+        first,
+        Evidence(summary + and_more(len(found))),
+        phrase("TFLite Micro only clamps the input's codes, and the next layer misreads them. LiteRT rescales them."),
+        phrase("Put the ReLU6 straight after a layer that it fuses with, or give it its input's scale and zero point."),
+        remedy=Remedy(phrase("With the input's scale for the output"), repairs),
+        others=tuple(others),
+        explains=case.readers_of(set(found)),
+        is_defect=True,
+    )
 
 
 def _finding(case: Case, found: dict[int, tuple[int, str]]) -> Finding:

@@ -99,6 +99,10 @@ def _with_doubts(case: Case, found: Sequence[Divergence], explanation: str, fix:
             "The board diverges here by far more than at its other layers. If it runs a quantized model, give that "
             "model as the reference: only it can tell a wrong kernel from a badly quantized layer."
         )
+    wrong = {one.check.index for one in found if count_layers(graph, one.check.span)}
+    if case.runner.name == OWN_RUNNER and case.model.is_quantized and len(wrong) > max(0.75 * len(others), 2):
+        explanation += phrase(" Nearly every layer with weights differs, as it would with other weights.")
+        fix = phrase("First check that the board runs this very file, and no earlier version. ") + fix
     if case.runner.name == OWN_RUNNER and case.board and case.board.unseen_inputs(check):
         explanation += phrase(" The dump lacks the input, so the board may also have been given another one.")
         fix = phrase("Dump the input too. ") + fix
