@@ -1,6 +1,7 @@
 """Which tensors are too narrow or too wide, and new ranges for them. Several causes show in this way."""
 
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 
@@ -26,10 +27,8 @@ def _is_notably_clipped(case: Case, usage: Usage) -> bool:
         return True
     if case.meter is None or not usage.high > limits.CLIPPED_RESULT * usage.limits[1] > 0:
         return False
-    results = {
-        index for result in case.meter.results for index in case.meter.holders(result) if result in case.meter.spans
-    }
-    return not results.isdisjoint(sharing_scale(case.graph, usage.index))
+    results = (result for result in case.meter.results if result in case.meter.spans)
+    return not sharing_scale(case.graph, usage.index).isdisjoint(chain(*map(case.meter.holders, results)))
 
 
 def overflowing(case: Case) -> list[Usage]:

@@ -101,6 +101,18 @@ def test_a_few_clipped_logits_among_many_are_named_and_repaired(tmp_path):
     assert alarms(found) in (["outliers"], ["calibration-range"])
 
 
+def test_mild_clipping_in_a_model_that_gives_only_a_truth_value(tmp_path):
+    def narrowed(model):
+        index = next(one for one in model.graph.nodes if one.op == "FULLY_CONNECTED").outputs[0]
+        steps = model.graph.tensors[index].quantization
+        own = replace(model.graph.tensors[index], quantization=Quantization.of(0.7 * steps.scale, steps.zero_point))
+        return with_tensors(model, {index: own})
+
+    net = Net(1, 16)
+    net.op("GREATER", net.dense(net.dense(net.x, 200), 20), np.float32([0]), dtype=bool)
+    assert ruyi.diagnose(*pair(net, tmp_path, narrowed), ROWS).samples == 32
+
+
 def test_an_int64_bias_at_the_limit_of_int32(tmp_path):
     def overflowed(model):
         _, weights, bias = next(one for one in model.graph.nodes if one.op == "FULLY_CONNECTED").inputs
