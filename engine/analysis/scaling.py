@@ -55,15 +55,14 @@ class Scaling:
     reference: Runner
     task: Task
     samples: SampleSet | None
-    doubts: tuple[Problem, ...] = ()
-    """Beside those of the samples themselves."""
 
     def qualified(self, verdict: Verdict) -> Verdict:
         """A guess is examined only for a sound verdict, since that runs the reference."""
         samples = self.samples
         misread = [one for one in samples.findings if isinstance(one, Doubt)] if samples else []
-        if verdict.status == "sound" and (first := next(iter([*misread, *self.doubts]), None)):
-            return replace(verdict, status="inconclusive", summary=inconclusive(first.message).summary)
+        if misread and verdict.status == "sound":
+            summary = inconclusive(misread[0].message).summary
+            return replace(verdict, status="inconclusive", summary=summary, doubts_samples=True)
         if samples is None or not samples.has_images or verdict.status == "inconclusive":
             return verdict
         doubt = samples.preprocessing.slip or (self.doubt if verdict.status == "sound" else None)
@@ -76,8 +75,8 @@ class Scaling:
 
     @property
     def problems(self) -> tuple[Problem, ...]:
-        """Of a guess only once it has been examined."""
-        return (*self.doubts, doubt) if (doubt := vars(self).get("doubt")) else self.doubts
+        """Of a guess that has been examined."""
+        return (doubt,) if (doubt := vars(self).get("doubt")) else ()
 
     @cached_property
     def doubt(self) -> Problem | None:

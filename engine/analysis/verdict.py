@@ -81,6 +81,8 @@ class Verdict:
     """Where it is inconclusive only because the outputs may be logits or angles."""
     doubts_scaling: bool = False
     """The pictures may have been scaled wrongly, so the value says nothing."""
+    doubts_samples: bool = False
+    """It would be sound, but the samples may have been read wrongly."""
     assumes_scaling: bool = False
     """It is sound if Ruyi's guess at the scaling is right, as the summary says."""
     is_mostly_unread: bool = False

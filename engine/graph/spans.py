@@ -86,7 +86,7 @@ def _of_one_scale(graph: Graph, node: Node) -> set[int]:
     ends = {end for end in (*node.inputs, *node.outputs) if end >= 0}
     if node.op in LSTMS:  # Its result is also its next state.
         return {*node.outputs, *node.intermediates, *(end for end in ends if graph.tensors[end].is_variable)}
-    return ends if node.op in SCALE_KEEPING | _HANDING_ON else set()
+    return ends if node.op in SCALE_KEEPING or node.op in CONVERSIONS else set()
 
 
 def dequantized_from(graph: Graph, tensor: int) -> int:

@@ -12,7 +12,7 @@ from ruyi.engine.formats.inputs.conventions import choose_preprocessing
 from ruyi.engine.graph import Model
 from ruyi.engine.project import Project
 from ruyi.engine.project.decoder import decoder_of
-from ruyi.engine.support.errors import Problem, RuyiError
+from ruyi.engine.support.errors import Doubt, Problem, RuyiError
 from ruyi.engine.support.phrases import phrase
 
 _ALIKE = 0.01
@@ -51,4 +51,4 @@ def other_than_configured(project: Project) -> Iterator[Problem]:
     differs = any(one and not np.allclose(np.resize(one, 3), np.resize(other, 3), rtol=_ALIKE) for one, other in pairs)
     if differs or given.order not in {None, stated.order}:
         message = phrase("the package follows its .cfg, and not the mean, scale or order given beside it")
-        yield Problem("warning", message, phrase("Change them in the file."), project.config)
+        yield Doubt("warning", message, phrase("Change them in the file."), project.config)

@@ -26,6 +26,7 @@ from ruyi.engine.support.names import file_safe
 from ruyi.engine.support.phrases import phrase
 
 _COUNTER = re.compile(r"^\d+_")
+_RUN_NUMBER = re.compile(r"[1-9]?\d")
 _MOST_HELD_TO_INPUTS = 2000
 _NEARLY_ALL = 0.75
 
@@ -43,6 +44,8 @@ class DumpRunner(Runner):
     """The model that the dumps are of, where one was given."""
     _opened: dict[Path, Dump] = field(default_factory=dict, repr=False)
     _settled: dict[tuple[Path, int | None], Trace] = field(default_factory=dict, repr=False)
+    _straight: set[Path] = field(default_factory=set, repr=False)
+    """Folders that have shown the runtime to keep its channels as the model does, which spares asking the others."""
 
     recorded: ClassVar[bool] = True
 
@@ -138,18 +141,22 @@ class DumpRunner(Runner):
         return _DumpedInputs(samples, Preprocessing(), (self.model,), runner=self)
 
     def nearest_sample(self, samples: SampleSet, simulation: Runner) -> int:
-        return nearest_sample(self.run(None), samples, simulation, self._named_sample(samples))
+        return nearest_sample(self.run(None), samples, simulation, self.named_sample(samples))
 
     def doubt_among(self, samples: SampleSet) -> Doubt | None:
         """Where the sample that fits a dump of one best may fit by chance."""
-        if self.has_many or len(samples) < 2 or self._named_sample(samples) is not None:
+        if self.has_many or len(samples) < 2 or self.named_sample(samples) is not None:
             return None
         if tells_its_sample(self.run(None)):
             return None
         message = phrase("the dump has too few values to tell which of the {0} samples it is of", len(samples))
-        return Doubt("warning", message, phrase("Give only that sample, or name the folder after it."), self.model.path)
+        return Doubt(
+            "warning", message, phrase("Give only that sample, or give the folder its file's name."), self.model.path
+        )
 
-    def _named_sample(self, samples: SampleSet) -> int | None:
+    def named_sample(self, samples: SampleSet) -> int | None:
+        if _RUN_NUMBER.fullmatch(_own_name(self.folders[0])):
+            return None
         return next(map(samples.samples.index, _by_name(self.folders, samples.samples)), None)
 
     def _trace(self, folder: Path, stimulus: Stimulus | None) -> Trace:
@@ -179,11 +186,13 @@ class DumpRunner(Runner):
     def _turned(self, trace: DumpedTrace, folder: Path, stimulus: Stimulus | None) -> DumpedTrace | None:
         """Where nearly all inner layers are, that is how the runtime keeps them. A few that are, are a fault."""
         graph, contents = trace.graph, trace.contents
-        if len(inner := contents.turned.keys() - {*graph.inputs, *graph.outputs}) < 2:
+        if self._straight or len(inner := contents.turned.keys() - {*graph.inputs, *graph.outputs}) < 2:
             return None
         either = DumpedTrace(graph, replace(contents, readings={**contents.readings, **contents.turned}))
         found = self._settle(either, stimulus)
         if len(inner & found.packings.keys()) <= _NEARLY_ALL * len(inner):
+            if stimulus is not None and stimulus.path not in self.folders and inner.isdisjoint(found.packings):
+                self._straight.add(folder)
             return None
         message, cause = phrase("its files are read with their channels last"), "channels-last"
         if not any(graph.tensors[tensor].source_axes for tensor in inner):

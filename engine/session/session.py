@@ -211,6 +211,9 @@ class Session:
         if isinstance(last := self.candidate or self.board, ProbeRunner) and last.on_noise:
             return last.own_samples()
         samples = self._given_samples
+        for side in (*self.sides, self.board):
+            if samples and isinstance(side, DumpRunner) and (doubt := side.doubt_among(samples)):
+                samples = replace(samples, findings=(*samples.findings, doubt))
         dumps = [side for side in self.sides if isinstance(side, DumpRunner) and side.has_many]
         if samples is None or not dumps:
             return samples or (
@@ -257,9 +260,7 @@ class Session:
             samples = replace(
                 samples, preprocessing=preprocessing_of(self.project, [side.model for side in self.sides])
             )
-        dumps = (side for side in (*self.sides, self.board) if isinstance(side, DumpRunner))
-        doubts = (*self._config_problems, *(dump.doubt_among(samples) for dump in dumps if samples))
-        return Scaling(self.reference, self.task, samples, tuple(filter(None, doubts)))
+        return Scaling(self.reference, self.task, samples)
 
     @property
     def state_wiring(self) -> Wiring:
@@ -357,7 +358,7 @@ class Session:
         if (dumped := self.dumped_sample) is None:
             total = compare_samples(pair, self.runnable_samples(), progress)
         elif (total := self.run(dumped).comparison) and self.samples is not None and len(self.samples) > 1:
-            nearest = phrase("{0}, the nearest of the {1} inputs", self.samples.samples[dumped].name, len(self.samples))
+            nearest = phrase("{0}, one of the {1} inputs", self.samples.samples[dumped].name, len(self.samples))
             message = phrase("a dump holds one sample, so only {0}, is compared", nearest)
             total = replace(total, problems=(*total.problems, Problem("note", message)))
         if total is None or not total.layers:
@@ -374,6 +375,7 @@ class Session:
         built = mapping and self.project.candidate is None
         models = [side.model for side in ([self.reference] if built else self.sides)]
         samples = open_samples(sources, models, self.project.image, feed=self.project.feed, calibrating=mapping)
+        samples = replace(samples, findings=(*samples.findings, *self._config_problems))
         return replace(samples, preprocessing=preprocessing_of(self.project, models), scheduler=self.project.scheduler)
 
     def _dumped_input(self) -> Stimulus | None:

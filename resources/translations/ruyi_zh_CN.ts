@@ -4160,6 +4160,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>请为其权重增加位数或缩放系数。</translation>
     </message>
     <message>
+        <source>Give only that sample, or give the folder its file&apos;s name.</source>
+        <translation>请只提供该样本，或以该样本的文件名命名文件夹。</translation>
+    </message>
+    <message>
         <source>Give the converter the recipe as --quantization_overrides, and inputs to calibrate the rest.</source>
         <translation>用 --quantization_overrides 把它交给转换器，并提供输入列表以校准其余张量。</translation>
     </message>
@@ -4362,6 +4366,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>SQNR of the result&apos;s parts</source>
         <translation>结果各部分的 SQNR</translation>
+    </message>
+    <message>
+        <source>Save their real values as float32.</source>
+        <translation>请将其实际值保存为 float32。</translation>
     </message>
     <message>
         <source>Send the channels in training&apos;s order.</source>
@@ -4606,6 +4614,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>What the lowest and highest integers mean</source>
         <translation>两端量化值对应的实数</translation>
+    </message>
+    <message>
+        <source>With one range for its input and its output</source>
+        <translation>输入与输出改用同一范围后</translation>
     </message>
     <message>
         <source>With that undone</source>
@@ -5820,10 +5832,6 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>为它的权重按通道或按块设置缩放系数，或保持浮点。</translation>
     </message>
     <message>
-        <source>Give only that sample, or name the folder after it.</source>
-        <translation>请只提供该样本，或以该样本的名称命名文件夹。</translation>
-    </message>
-    <message>
         <source>Give pictures or arrays as samples, or set the sizes: choose File &gt; Input Sizes, or pass {0}.</source>
         <translation>请提供图片或数组作为样本，或设置尺寸：选择“文件 &gt; 输入尺寸”，或传入 {0}。</translation>
     </message>
@@ -6142,10 +6150,6 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>With a finite mask</source>
         <translation>改用有限的掩码后</translation>
-    </message>
-    <message>
-        <source>With the input&apos;s scale for the output</source>
-        <translation>输出改用输入的缩放系数后</translation>
     </message>
     <message>
         <source>With the inputs in that order</source>
@@ -7248,6 +7252,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>Dump 中的数值太少，无法判断它属于 {0} 个样本中的哪一个</translation>
     </message>
     <message>
+        <source>the dump is held against {0}, whose name it has</source>
+        <translation>该 Dump 与同名样本 {0} 比对</translation>
+    </message>
+    <message>
         <source>the dump lacks the input, so the first layer is not checked</source>
         <translation>Dump 中没有输入，因此未检查第一层</translation>
     </message>
@@ -7562,6 +7570,10 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>the samples lack an input, so it is guessed to be state: {0}</source>
         <translation>样本缺少一个输入，因此猜测它是状态：{0}</translation>
+    </message>
+    <message>
+        <source>the samples may be the codes of {0} or of {1}</source>
+        <translation>这些样本可能是 {0} 的量化值，也可能是 {1} 的</translation>
     </message>
     <message>
         <source>the scores move by {0}</source>
@@ -8232,6 +8244,10 @@ To draw a result file with no model, drop it on the window.</source>
         <translation>{0}，其中该任务能判断 {1:,} 个</translation>
     </message>
     <message>
+        <source>{0}, one of the {1} inputs</source>
+        <translation>{1} 个输入中的 {0}</translation>
+    </message>
+    <message>
         <source>{0}, so the largest {1:.1%} are clipped.</source>
         <translation>{0}，因此最大的 {1:.1%} 被截断。</translation>
     </message>
@@ -8242,10 +8258,6 @@ To draw a result file with no model, drop it on the window.</source>
     <message>
         <source>{0}, so {1} lies idle. The same scale fits with the zero point {2}, not {3}.</source>
         <translation>{0}，因此{1}闲置。缩放系数不变，把零点从 {3} 改为 {2} 即可容纳。</translation>
-    </message>
-    <message>
-        <source>{0}, the nearest of the {1} inputs</source>
-        <translation>{0}（{1} 个输入中最接近的一个）</translation>
     </message>
     <message>
         <source>{0}, which is {1:.2%} of that range.</source>

@@ -20,8 +20,8 @@ def _share(text: str) -> float:
 def _doubt_in_loss(verdict: Verdict) -> str:
     if verdict.status == "inconclusive" and verdict.samples < FEWEST_ANSWERS:
         return f"Too few samples were held out to show that --max-loss is met. Give {4 * FEWEST_ANSWERS} or more."
-    if verdict.is_misleading and verdict.status != "inconclusive":
-        return f"The share that --max-loss limits leaves out what is wrong. {verdict.summary}"
+    if verdict.doubts_samples or (verdict.is_misleading and verdict.status != "inconclusive"):
+        return f"The share that is lost does not show that --max-loss is met. {verdict.summary}"
     return ""
 
 

@@ -1,6 +1,6 @@
 """How a board was run and read: memory that was reused, state that was kept, an input that it did not dump."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -46,16 +46,14 @@ def overwritten(
 ) -> Overwritten | None:
     """`wrong` are the layers that fail alone. `whole` is the simulation from the sample on, if that is known."""
 
-    def against_whole(index: int) -> float:
+    def against_whole(index: int, arranged: Callable[[Array], Array] = np.asarray) -> float:
         if index not in whole or whole[index].shape != dumped[index].shape:
             return np.inf
-        return LayerCheck(index, graph.tensors[index], whole[index], dumped[index], Span((), ())).sqnr_db
+        sides = arranged(whole[index]), arranged(dumped[index])
+        return LayerCheck(index, graph.tensors[index], *sides, Span((), ())).sqnr_db
 
     def is_reordered(index: int) -> bool:
-        ranked = (np.sort(side[index], axis=None) for side in (whole, dumped))
-        return (
-            LayerCheck(index, graph.tensors[index], next(ranked), next(ranked), Span((), ())).sqnr_db >= limits.SAME_DB
-        )
+        return against_whole(index, lambda values: np.sort(values, axis=None)) >= limits.SAME_DB
 
     order = [tensor for tensor in (*graph.inputs, *(t for n in graph.nodes for t in n.outputs)) if tensor in dumped]
     sqnrs = {index: against_whole(index) for index in order if index not in graph.constants}

@@ -57,7 +57,9 @@ def match_entries(entries: Sequence[Entry], graph: Graph, problems: list[Problem
     if padded:
         message = phrase("files that are larger than their tensors are read as padded ({0})", len(padded))
         problems.append(Problem("note", message, path=matched[padded[0]].path.parent, cause="padded-dump"))
-    maps = (at for at in matched if graph.tensors[at].source_axes or len(graph.tensors[at].shape) == 4)
+    # An application that was written for channels last would misread an output that has them first.
+    inner_maps = {at for at in matched if len(graph.tensors[at].shape) == 4 and at not in graph.outputs}
+    maps = (at for at in matched if graph.tensors[at].source_axes or at in inner_maps)
     flat = (at for at in maps if len(matched[at].tensor.shape) == 1)
     turned = {
         at: readings_of(matched[at], graph, graph.tensors[at], native=True) for at in flat if not readings[at][1:]

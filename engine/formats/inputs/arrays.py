@@ -109,9 +109,10 @@ def read_text_numbers(path: Path, models: Sequence[Model], request: Request) -> 
 
 
 def _may_be_other_columns(table: Table, taken: Sequence[int], *, is_windowed: bool) -> bool:
-    """One that is left out is no clock, and either is a series itself, or makes room for what looks like labels."""
-    left = [one for one in range(table.width) if one not in taken and table.is_numeric(one) and not table.is_clock(one)]
-    if is_windowed and not all(table.holds_classes(one) or table.rises(one) for one in left):
+    """One that is left out may be the one series itself, or makes room for what looks like labels."""
+    others = (one for one in range(table.width) if one not in taken and table.is_numeric(one))
+    left = [one for one in others if not table.is_surely_no_signal(one)]
+    if is_windowed and len(taken) == 1 and not all(table.holds_classes(one) or table.rises(one) for one in left):
         return True
     last = taken[-_MOST_NAMED:]
     if not left or left[-1] > last[-1] or not table.holds_classes(last[-1]):

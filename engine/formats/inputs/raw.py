@@ -19,6 +19,7 @@ _NEVER_RAW = frozenset(
 )
 _BYTES_JUDGED = 2**16
 _FEWEST_JUDGED = 16
+_WIDEST_EXPONENTS = 64
 
 
 def read_raw(path: Path, models: Sequence[Model], request: Request) -> Batch:
@@ -56,9 +57,10 @@ def read_raw(path: Path, models: Sequence[Model], request: Request) -> Batch:
 
 
 def _may_be_floats(data: Array) -> bool:
-    values = data[: len(data) // 4 * 4].view("<f4")
-    judged = values[values != 0]
-    return len(judged) < _FEWEST_JUDGED or bool(_usual(judged).mean() >= 0.5)
+    """Other bytes have any exponent."""
+    values = data[: len(data) // 4 * 4].view("<u4")
+    exponents = (values[values != 0] >> 23) & 0xFF
+    return len(exponents) < _FEWEST_JUDGED or np.ptp(np.percentile(exponents, [25, 75])) < _WIDEST_EXPONENTS
 
 
 def _as_floats(path: Path, stamp: Stamp, head: Array, tensor: Tensor, models: Sequence[Model]) -> Batch | None:

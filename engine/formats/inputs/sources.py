@@ -47,7 +47,7 @@ from ruyi.engine.support.writes import spare
 _Kinds = Sequence[Collection[str]]
 _SOUND_LAST = sorted(KINDS, key=lambda suffixes: suffixes == AUDIO_SUFFIXES)
 _SEQUENCE_OR_NOT = phrase("Say whether the samples are a sequence in time.")
-_MOST_LOOKED_AT = 8
+_MOST_LOOKED_AT = 1000
 
 
 def open_samples(
@@ -114,7 +114,7 @@ def _unfed_inputs(model: Model, wiring: Wiring) -> Iterator[Problem]:
     for tensor in free:
         if fed is None or tensor is fed or takes_image_size(tensor) or is_named_as_state(model, tensor):
             continue
-        if tensor.shape == fed.shape or not any(could_feed(output, tensor) for output in model.outputs):
+        if ImageSlot.of(tensor) or not any(could_feed(output, tensor) for output in model.outputs):
             message = phrase("pictures feed only '{0}', and '{1}' gets zeros", fed.name, tensor.name)
             hint = phrase("Give that input a fixed value, or give a .npz with an array for each input.")
             yield Doubt("warning", message, hint, model.path)
@@ -125,14 +125,16 @@ def _resting_state(samples: SampleSet) -> Iterator[Doubt]:
     if not samples.models or samples.request.feed.sequence is not None or len(samples) < 2 or samples.has_images:
         return
     whole, inputs = samples.models[0], samples.fed_models[0].inputs
-    if not inputs[1:]:
-        return
-    read = map(samples.read_or_error, np.linspace(0, len(samples) - 1, _MOST_LOOKED_AT, dtype=int).tolist())
-    rows = [one.arrays for one in read if isinstance(one, Stimulus) and len(one.arrays) == len(inputs)]
-    for tensor, (first, *others) in zip(inputs, zip(*rows, strict=True), strict=False):
-        rests = all(np.array_equal(first, other) for other in others)
-        is_like_state = is_named_as_state(whole, tensor) or not first.any()
-        if rests and is_like_state and any(could_feed(output, tensor) for output in whole.outputs):
+    spread = range(0, len(samples), len(samples) // _MOST_LOOKED_AT + 1)
+    for place, tensor in enumerate(inputs if inputs[1:] else ()):
+        is_real = tensor.dtype.kind == "f" or tensor.quantization is not None
+        if not is_real or not any(could_feed(output, tensor) for output in whole.outputs):
+            continue
+        read = (one for one in map(samples.read_or_error, spread) if isinstance(one, Stimulus))
+        values = (one.arrays[place] for one in read if len(one.arrays) == len(inputs))
+        if (first := next(values, None)) is None or (first.any() and not is_named_as_state(whole, tensor)):
+            continue
+        if all(np.array_equal(first, other) for other in values):
             message = phrase("'{0}' looks like state, but is the same in every sample", tensor.name)
             yield Doubt("warning", message, _SEQUENCE_OR_NOT, samples.samples[0].path, cause="state")
 

@@ -60,21 +60,26 @@ class Table:
         numeric = [column for column in range(self.width) if self.is_numeric(column)]
         return [column for column in numeric if not self._is_called_no_signal(column)] or numeric
 
-    def is_clock(self, column: int) -> bool:
-        """Or a counter."""
-        return self._is_called_no_signal(column) and self.rises(column) and not self.holds_classes(column)
+    def is_surely_no_signal(self, column: int) -> bool:
+        """Its values bear its heading out: it is a clock, an index in any order, or labels."""
+        if not self._is_called_no_signal(column):
+            return False
+        if self.holds_classes(column):
+            return self.titles[column].casefold().startswith("label")
+        values = self._numbers(column)
+        return self.rises(column) or (len(np.unique(values)) == len(values) and not (values % 1).any())
 
     def rises(self, column: int) -> bool:
         """Nearly always: a clock may wrap round, or start again with each recording."""
         return len(values := self._numbers(column)) < 2 or bool(np.mean(np.diff(values) >= 0) >= _NEARLY_ALWAYS)
 
     def holds_classes(self, column: int) -> bool:
-        values = np.unique(self._numbers(column))
-        return 1 < len(values) <= min(_MOST_CLASSES, len(self.rows) // 2) and bool((values % 1 == 0).all())
+        values = np.unique(self._numbers(column, len(self.rows) // _ROWS_TRIED + 1))
+        return 1 < len(values) <= min(_MOST_CLASSES, len(self.rows) // 2) and not (values % 1).any()
 
-    def _numbers(self, column: int) -> Array:
-        rows = self.rows[:: len(self.rows) // _ROWS_TRIED + 1]
-        return np.array([_number(row.cells[column]) for row in rows if is_number(row.cells[column])])
+    def _numbers(self, column: int, step: int = 1) -> Array:
+        cells = (row.cells[column] for row in self.rows[: step * _ROWS_TRIED : step])
+        return np.array([_number(cell) for cell in cells if is_number(cell)])
 
     def _is_called_no_signal(self, column: int) -> bool:
         return bool(self.titles and _NO_SIGNAL.fullmatch(_UNIT.sub("", self.titles[column])))
@@ -163,9 +168,11 @@ def read_table(path: Path) -> Table:
 
 
 def _plotted_names(lines: Sequence[str]) -> tuple[str, ...]:
-    """Where every line names the same values."""
-    names = tuple(_PLOTTED.findall(lines[0])) if lines else ()
-    return names if names and all(tuple(_PLOTTED.findall(line)) == names for line in lines) else ()
+    """Where every line names the same values. One without a name has an empty title."""
+    named = _PLOTTED.findall(lines[0]) if lines else []
+    if not named or any(_PLOTTED.findall(line) != named for line in lines):
+        return ()
+    return tuple("".join(_PLOTTED.findall(cell)) for cell in re.findall(r"[^\s,]+", lines[0]))
 
 
 def _is_comment(line: str) -> bool:

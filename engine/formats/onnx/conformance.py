@@ -1,7 +1,9 @@
 """Breaches of ONNX's own rules. Ruyi reads what such a file means, but onnxruntime refuses to load it."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -36,8 +38,9 @@ def _faults(graph: onnx.GraphProto, opset: int) -> Iterator[tuple[str, str]]:
     other_opset = phrase("Convert the float model to the opset that it needs, with onnx.version_converter.")
     types = _Types()
     yield from types.declare((one.name, one.data_type) for one in graph.initializer)
-    stored = {one.name for one in graph.initializer}
-    ends = (*graph.input, *(one for one in graph.value_info if one.name not in stored), *graph.output)
+    # A description counts for nothing beside any other.
+    counts = Counter(one.name for one in chain(graph.initializer, graph.input, graph.value_info, graph.output))
+    ends = (*graph.input, *(one for one in graph.value_info if counts[one.name] == 1), *graph.output)
     yield from types.declare((one.name, one.type.tensor_type.elem_type) for one in ends)
     for node in graph.node:
         if node.domain not in STANDARD_DOMAINS or (rules := _rules(text(node.op_type), opset)) is None:

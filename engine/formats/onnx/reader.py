@@ -63,10 +63,9 @@ class OnnxFile:
 def read_onnx(path: Path, input_shapes: Mapping[str, Sequence[int]] | None = None) -> Model:
     """`input_shapes` are in the file's own axes. A node that Ruyi cannot run is kept as a custom op."""
     file, opset = load_model(path)
-    breaches, stored = tuple(nonconformities(file.graph, opset, path)), StoredModel.spilled(file, path)
+    stored = StoredModel.spilled(file, path)
     del file
-    model = _parsed(stored, opset, Sizing(input_shapes or {}))
-    return replace(model, problems=(*model.problems, *breaches)) if breaches else model
+    return _parsed(stored, opset, Sizing(input_shapes or {}))
 
 
 def parse_onnx(file: onnx.ModelProto, opset: int, path: Path, sizing: Sizing = _AS_DECLARED) -> Model:
@@ -94,6 +93,7 @@ def _parsed(stored: StoredModel, opset: int, sizing: Sizing, loaders: Mapping[st
     }
     chosen = (phrase("the graph has the branch for {0} = {1}", *entry) for entry in sizing.values.items())
     problems = (*translator.problems, *(Problem("note", message, "", path, cause="branch") for message in chosen))
+    problems += tuple(nonconformities(file.graph, opset, path))
     model = with_notes_read(validate(Model((graph,), "onnx", path, problems, metadata=metadata)))
     source = OnnxFile(stored, opset, sizing, model.graph)
     if sizes.in_file or translator.deciding:

@@ -89,6 +89,8 @@ def dump_notes(session: Session, dump: DumpRunner, indices: Sequence[int]) -> li
         return []
     name = samples.samples[indices[0]].name
     message = phrase("a dump holds one sample, so it is held against {0}, the nearest of {1}", name, len(samples))
+    if dump.named_sample(samples) == indices[0]:
+        message = phrase("the dump is held against {0}, whose name it has", name)
     return [Problem("note", message)]
 
 

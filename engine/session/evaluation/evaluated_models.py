@@ -18,7 +18,8 @@ from ruyi.engine.runners import Runner
 from ruyi.engine.runners.dumps import DumpRunner
 from ruyi.engine.session.evaluation.predicting import EvaluatedModel
 from ruyi.engine.session.session import Session
-from ruyi.engine.support.errors import RuyiError
+from ruyi.engine.support.errors import Doubt, RuyiError
+from ruyi.engine.support.phrases import phrase
 from ruyi.engine.support.progress import Progress, no_progress
 
 
@@ -76,7 +77,7 @@ def line_up(sessions: Sequence[Session], *, asked_for: bool = False) -> tuple[li
     if twins:
         models = [side.model for session in (first, *twins) for side in session.sides]
         if first.project.samples and first.candidate is None and not samples.has_images:
-            samples = first.with_candidate(models[-1]).runnable_samples()  # An array may hold the twin's codes.
+            samples = _as_codes(first, models) or samples
         samples = replace(samples, preprocessing=preprocessing_of(first.project, models))
     evaluated_models = evaluated_models_of(first, samples, runnable_decoder(first, asked_for=asked_for))
     for session in sessions[1:]:
@@ -97,6 +98,21 @@ def line_up(sessions: Sequence[Session], *, asked_for: bool = False) -> tuple[li
         for place, e in enumerate(evaluated_models, 1)
     ]
     return named, samples
+
+
+def _as_codes(first: Session, models: Sequence[Model]) -> SampleSet | None:
+    """An array of integers holds the codes of the first twin that takes integers."""
+    if not (coded := [model for model in models if any(tensor.quantization for tensor in model.inputs)]):
+        return None
+    samples = first.with_candidate(coded[0]).runnable_samples()
+    owned = () if isinstance(stimulus := samples.read_or_error(0), RuyiError) else stimulus.stored_as
+    for other in coded[1:]:
+        for one, own in zip(owned, other.inputs, strict=False):
+            if one.dtype == own.dtype and one.quantization and not one.quantization.same_as(own.quantization):
+                message = phrase("the samples may be the codes of {0} or of {1}", coded[0].name, other.name)
+                doubt = Doubt("warning", message, phrase("Save their real values as float32."), cause="input-reading")
+                return replace(samples, findings=(*samples.findings, doubt))
+    return samples
 
 
 def _alike(one: Model, other: Model) -> bool:

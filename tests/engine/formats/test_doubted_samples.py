@@ -13,6 +13,7 @@ from ruyi.engine.formats.tflite.signatures import Signature
 from ruyi.engine.support.errors import Doubt
 from tests.engine.tasks.test_unjudged_parts import giving
 from tests.helpers.commands import copy_sample
+from tests.helpers.commands import ruyi as command
 from tests.helpers.onnx_models import node, write_model
 
 RANDOM = np.random.default_rng(0)
@@ -34,6 +35,7 @@ def stream(path, name="h", size=8):
         (np.zeros((1, 8)), False, "sound"),
         (np.zeros((1, 8)), True, "sound"),
         (RANDOM.normal(size=(40, 8)), None, "sound"),
+        (np.eye(40, 8, -1), None, "sound"),
     ],
 )
 def test_state_that_never_moves(tmp_path, state, sequence, wanted):
@@ -99,7 +101,10 @@ CLASSES, CLOCK = RANDOM.integers(0, 3, 96), np.arange(96)
         ({"time": CLASSES, "a": A, "b": B, "fault": CLASSES % 2}, (1, 3), True),
         ({"a": np.sort(A), "b": B, "c": C, "outcome": CLASSES}, (1, 3), True),
         ({"id": CLOCK, "a": A, "b": B, "smoker": CLASSES % 2}, (1, 3), False),
-        ({"label": CLASSES, "a": A, "b": B, "corner": 0 * C}, (1, 3), False),
+        ({"class": CLASSES, "a": A, "b": B, "corner": 0 * C}, (1, 3), False),
+        ({"label": CLASSES, "a": A, "b": B, "smoker": CLASSES % 2}, (1, 3), False),
+        ({"index": RANDOM.permutation(96), "a": A, "b": B, "smoker": CLASSES % 2}, (1, 3), False),
+        ({"time": CLOCK, "x": A, "y": B, "target": C}, (1, 24, 2), False),
     ],
 )
 def test_columns_that_are_chosen_by_a_guess(tmp_path, columns, shape, wanted):
@@ -115,9 +120,22 @@ def test_a_loggers_lines(tmp_path, line):
     np.testing.assert_allclose(samples.read(0).arrays[0], ROWS, atol=5e-4)
 
 
-@pytest.mark.parametrize(("dtype", "wanted"), [(np.int16, True), (np.float32, False)])
-def test_raw_sound_is_not_taken_for_floats(tmp_path, dtype, wanted):
-    RANDOM.normal(0, 3000, 4000).astype(dtype).tofile(tmp_path / "a.raw")
+def test_a_plotters_value_without_a_name_shifts_no_other(tmp_path):
+    (path := tmp_path / "log.csv").write_text("\n".join("ax:{},ay:{},az:{},1".format(*row) for row in ROWS), "utf-8")
+    samples = open_samples(path.with_name("log.csv@ax,ay,az"), [giving([(1, 4)], {"in": (1, 40, 3)})])
+    np.testing.assert_allclose(samples.read(0).arrays[0], ROWS, 1e-6)
+
+
+def test_a_clock_that_starts_again_in_a_long_recording(tmp_path):
+    path = table(tmp_path / "a.csv", time=np.arange(100_000) % 30, wind=RANDOM.normal(size=100_000))
+    assert not is_doubted(path, (1, 24))
+
+
+@pytest.mark.parametrize(
+    ("dtype", "spread", "wanted"), [(np.int16, 3000, True), (np.float32, 3000, False), (np.float32, 1e9, False)]
+)
+def test_raw_sound_is_not_taken_for_floats(tmp_path, dtype, spread, wanted):
+    RANDOM.normal(0, spread, 4000).astype(dtype).tofile(tmp_path / "a.raw")
     assert is_doubted(tmp_path / "a.raw", (1, 1000)) == wanted
 
 
@@ -130,3 +148,15 @@ def test_eval_reads_a_twins_codes_as_compare_does(tmp_path):
     evaluated = ruyi.evaluate([floats, twin.path], tmp_path / "codes.npy")
     assert evaluated.models[1].verdict.value == pytest.approx(compared.verdict.value)
     assert all(any("stored codes" in one.message for one in each.problems) for each in (compared, evaluated))
+    narrow = ruyi.quantize(floats, rows / 5, output=tmp_path / "narrow.tflite")
+    for paths in ([twin.path, narrow.path], [narrow.path, twin.path]):
+        found = ruyi.evaluate([floats, *paths], tmp_path / "codes.npy")
+        assert "sound" not in [one.verdict.status for one in found.models[1:]]
+
+
+def test_a_guess_at_the_columns_meets_no_goal(tmp_path):
+    source = write_model(tmp_path / "a.onnx", [node("MatMul", "x,w", "y")], {"x": [1, 3]}, {"w": ROWS.T})
+    path = table(tmp_path / "a.csv", time=CLASSES, a=A, b=B, fault=CLASSES % 2)
+    for given, status in ((path, 1), (f"{path}@a,b,fault", 0)):
+        found = command("tune", source, "--calibration", given, "--max-loss", "20%", "-o", tmp_path / f"{status}.onnx")
+        assert found.status == status, found.err

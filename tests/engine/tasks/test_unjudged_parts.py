@@ -89,6 +89,7 @@ def test_the_end_of_a_recording_that_fills_no_frame_is_warned_of(tmp_path, lengt
     [
         ("right", (1, 64, 64, 3), True),
         ("speed", (1, 2), True),
+        ("trimap", (1, 64, 64, 1), True),
         ("h", (1, 2), False),
         ("previous", (1, 4), False),
         ("im_info", (1, 3), False),
@@ -96,7 +97,7 @@ def test_the_end_of_a_recording_that_fills_no_frame_is_warned_of(tmp_path, lengt
 )
 def test_an_input_that_gets_zeros_beside_a_picture_is_warned_of(tmp_path, name, shape, warned):
     cv2.imwrite(str(tmp_path / "a.png"), np.zeros((64, 64, 3), np.uint8))
-    model = giving([(1, 4)], {"left": (1, 64, 64, 3), name: shape})
+    model = giving([(1, 4), (1, 64, 64, 1)], {"left": (1, 64, 64, 3), name: shape})
     assert any(f"'{name}' gets zeros" in one.message for one in open_samples(tmp_path, [model]).problems) == warned
 
 

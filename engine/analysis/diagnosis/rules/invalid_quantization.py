@@ -12,7 +12,8 @@ from ruyi.engine.analysis.diagnosis.shared import and_more, layer_places, proble
 from ruyi.engine.analysis.sensitivity.repair import Requantize, Resave
 from ruyi.engine.analysis.sensitivity.unrounded import limits_of
 from ruyi.engine.formats.tflite.hazards import ONE_SCALE, SHIFTED, has_shifted_weights, lacks_scales
-from ruyi.engine.graph import Quantization, Tensor
+from ruyi.engine.graph import Graph, Node, Quantization, Tensor
+from ruyi.engine.graph.spans import sharing_scale
 from ruyi.engine.support.phrases import as_sentence, phrase
 
 CAUSE = phrase("invalid-quantization")
@@ -57,25 +58,34 @@ def find(case: Case) -> Iterator[Finding]:
         yield finding
 
 
-def _rescaling_rectifiers(case: Case) -> dict[int, Quantization]:
-    """By output: its input's quantization, in which TFLite Micro writes it."""
-    graph, found = case.graph, {}
-    for node in graph.nodes if case.runner.profile == "tflm" else ():
-        if node.op == "RELU6" and node.inputs and node.outputs:
-            given, result = (graph.tensors[end] for end in (node.inputs[0], node.outputs[0]))
-            if not (given.quantization and result.quantization) or given.dtype.kind != "i":
-                continue
-            if not np.allclose(limits_of(given), limits_of(result), _SAME_RANGE):
-                found[node.outputs[0]] = given.quantization
-    return found
+def _rescales(graph: Graph, node: Node) -> bool:
+    if node.op != "RELU6" or not (node.inputs and node.outputs):
+        return False
+    given, result = (graph.tensors[end] for end in (node.inputs[0], node.outputs[0]))
+    is_coded = given.quantization and result.quantization and given.dtype.kind == "i"
+    return bool(is_coded) and not np.allclose(limits_of(given), limits_of(result), _SAME_RANGE)
+
+
+def _with_one_range(graph: Graph, node: Node) -> Requantize | None:
+    """Either end may take the other's, unless that would clip a tensor which shares it."""
+    source, output = node.inputs[0], node.outputs[0]
+    given, result = graph.tensors[source], graph.tensors[output]
+    assert given.quantization and result.quantization
+    if source in graph.producers and len(graph.consumers[source]) == len(sharing_scale(graph, source)) == 1:
+        return Requantize(source, result.quantization)
+    (low, high), (lowest, highest) = limits_of(result), limits_of(given)
+    is_safe = sharing_scale(graph, output) == {output} or (lowest <= low and high <= highest)
+    return Requantize(output, given.quantization) if is_safe else None
 
 
 def _unscaled_rectifiers(case: Case) -> Iterator[Finding]:
-    if not (found := _rescaling_rectifiers(case)):
+    graph = case.graph
+    if case.runner.profile != "tflm" or not (nodes := [node for node in graph.nodes if _rescales(graph, node)]):
         return
+    found = [node.outputs[0] for node in nodes]
     first, *others = map(case.place, found)
     summary = phrase("This RELU6 has another scale or zero point than its input, which TFLite Micro ignores.")
-    repairs = tuple(Requantize(*entry) for entry in found.items())
+    repairs = tuple(filter(None, (_with_one_range(graph, node) for node in nodes)))
     yield Finding(
         CAUSE,
         "error",
@@ -83,7 +93,7 @@ def _unscaled_rectifiers(case: Case) -> Iterator[Finding]:
         Evidence(summary + and_more(len(found))),
         phrase("TFLite Micro only clamps the input's codes, and the next layer misreads them. LiteRT rescales them."),
         phrase("Put the ReLU6 straight after a layer that it fuses with, or give it its input's scale and zero point."),
-        remedy=Remedy(phrase("With the input's scale for the output"), repairs),
+        remedy=Remedy(phrase("With one range for its input and its output"), repairs) if repairs else None,
         others=tuple(others),
         explains=case.readers_of(set(found)),
         is_defect=True,

@@ -34,6 +34,14 @@ def test_another_samples_answer_is_no_all_clear(models, samples, tmp_path):  # n
         assert "too few values to tell" in job(*models, samples, board=nameless).verdict.summary
 
 
+def test_the_number_of_a_run_is_no_samples_name(models, samples, tmp_path):  # noqa: F811
+    board = dumped(tmp_path / "board", models[1], lambda runs: [*map(output_of, runs)])
+    scores = [np.load(next(folder.iterdir()))[0, 0] for folder in sorted(board.iterdir())]
+    (samples / f"{np.argmin(scores):02}.npy").rename(samples / "1.npy")
+    run = (board / f"{np.argmax(scores):02}").rename(tmp_path / "1")
+    assert ruyi.diagnose(models[1], run, samples).verdict.status == "inconclusive"
+
+
 def test_layers_tell_their_sample_whatever_the_folder_is_called(models, samples, tmp_path):  # noqa: F811
     misnamed = (dumped(tmp_path / "board", models[1], lambda runs: runs) / "03").rename(tmp_path / "07")
     assert ruyi.diagnose(models[1], misnamed, samples).verdict.status == "sound"
@@ -70,6 +78,16 @@ def test_layers_that_are_dumped_with_their_channels_first(deep, tmp_path):
     board = board_of(*deep, tmp_path / "board", lambda _, one: one.transpose(0, 3, 1, 2) if one.ndim == 4 else one)
     found = ruyi.diagnose(deep[0], board, tmp_path / "x.npy")
     assert found.verdict.status == "sound" and "channels-first" in [one.cause for one in found.problems]
+
+
+def test_an_output_with_its_channels_first_is_still_a_fault(tmp_path):
+    net = Net(1, 8, 8, 3)
+    net.conv(net.conv(net.conv(net.x, 6), 6), 6)
+    mapped, given = map_noise(net.model(), tmp_path)
+    write_tflite(mapped.model, path := tmp_path / "maps.tflite")
+    np.save(tmp_path / "x.npy", row := given.read(0).arrays[0])
+    board = board_of(path, row, tmp_path / "board", lambda _, one: one.transpose(0, 3, 1, 2))
+    assert [cause for cause, _ in faults.alarms(path, board, "-i", tmp_path / "x.npy")] == ["layout"]
 
 
 def test_one_clipped_score_is_no_factor_of_two(deep, tmp_path):

@@ -74,6 +74,17 @@ def test_a_relu6_that_tflite_micro_does_not_rescale(tmp_path):
     assert alarms(ruyi.diagnose(floats, spoilt, ROWS, profile="litert")) == []
 
 
+def test_a_relu6_is_not_repaired_by_clipping_what_it_is_joined_to(tmp_path):
+    builder, narrow, wide = GraphBuilder(), Quantization.of(0.01), Quantization.of(0.1)
+    x, other = builder.input("x", (1, 4), np.int8, narrow), builder.input("other", (1, 4), np.int8, wide)
+    rectified, joined = builder.tensor("r", (1, 4), np.int8, wide), builder.tensor("y", (1, 8), np.int8, wide)
+    builder.node("RELU6", [x], [rectified]), builder.node("CONCATENATION", [rectified, other], [joined], axis=1)
+    write_tflite(Model((builder.build([joined]),), "tflite"), path := tmp_path / "joined.tflite")
+    assert alarms(found := ruyi.diagnose(path)) == ["invalid-quantization"]
+    with pytest.raises(RuyiError, match="nothing was found that Ruyi can repair"):
+        found.repair(tmp_path / "repaired.tflite")
+
+
 def test_a_range_is_shared_across_a_move_in_float():
     builder, steps = GraphBuilder(), Quantization.of(0.1, 3)
     x, again, other = (builder.tensor(name, (1, 4), np.int8, steps) for name in ("x", "again", "other"))

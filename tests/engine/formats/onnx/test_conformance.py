@@ -33,6 +33,7 @@ CASES = {
     "a weight that is listed as a float input": (CAST, {"w": ONES.astype(np.float16)}, 17, declared("input", "w", 1)),
     "a weight with a stale description": (CAST, {"w": ONES.astype(np.float16)}, 17, declared("value_info", "w", 1)),
     "a result with a stale description": (CAST, {"w": ONES}, 17, declared("value_info", "wide", TensorProto.FLOAT16)),
+    "an input with a stale description": (CAST, {"w": ONES}, 17, declared("value_info", "x", TensorProto.FLOAT16)),
     "an op of onnxruntime's own": ([node("LayerNormalization", "x,s", "y")], CODES, 13, None),
 }
 
@@ -66,3 +67,9 @@ def test_only_the_candidates_own_breach_counts(tmp_path, opsets, wanted):
     pair = (written(tmp_path / f"{at}.onnx", BY_CHANNEL, CODES, opset, None) for at, opset in enumerate(opsets))
     rows = np.random.default_rng(0).normal(size=(8, 4)).astype(np.float32)
     assert ruyi.compare(*pair, rows).verdict.status == wanted
+
+
+def test_a_breach_outlasts_the_choice_of_open_sizes(tmp_path):
+    pair = [write_model(tmp_path / f"{opset}.onnx", BY_CHANNEL, {"x": [1, "n", 4]}, CODES, opset) for opset in (13, 11)]
+    rows = np.random.default_rng(0).normal(size=(8, 5, 4)).astype(np.float32)
+    assert "onnxruntime will not load" in ruyi.compare(*pair, rows).verdict.summary
