@@ -14,7 +14,7 @@ from ruyi.engine.views.verdict import board_differs, with_labels
 
 __all__ = ["SampleLoss", "Survey", "Trouble", "Verdict"]
 
-Step = Literal["samples", "scaling", "task", "map", "diagnose", "fix", "tune", "export", "read"]
+Step = Literal["samples", "reading", "scaling", "task", "map", "diagnose", "fix", "tune", "export", "read"]
 _MOST_PLACES = 3
 
 
@@ -72,6 +72,8 @@ def next_step(state: State) -> Step:
     verdict = with_labels(state, verdict)
     if verdict.doubts_scaling:
         return "scaling"
+    if verdict.doubts_samples:
+        return "reading"
     if verdict.as_signal and verdict.status == "inconclusive":
         return "task"
     findings = [one for one in diagnosis.findings if one.severity != "note"] if diagnosis else []

@@ -10309,6 +10309,14 @@ Performance estimates its DDR traffic. Open a .wk to see the buffers that HiSili
         <translation>有了典型样本，Ruyi 才能判断。</translation>
     </message>
     <message>
+        <source>Show Problems</source>
+        <translation>显示问题</translation>
+    </message>
+    <message>
+        <source>A warning says how to settle it.</source>
+        <translation>一条警告说明了如何消除疑问。</translation>
+    </message>
+    <message>
         <source>Set Scaling…</source>
         <translation>设置缩放…</translation>
     </message>

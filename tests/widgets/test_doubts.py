@@ -4,8 +4,10 @@ import numpy as np
 from PySide6.QtWidgets import QDialogButtonBox
 
 from ruyi.widgets.forms.settings import SettingsDialog
+from tests.engine.formats.test_doubted_samples import ROWS, stream
 from tests.helpers.greys import SIGNED, UNIT, grey_pair, write_greys
 from tests.helpers.onnx_models import node, write_model
+from tests.helpers.shell import problem_texts
 from tests.helpers.window import drop, settle
 
 
@@ -46,3 +48,13 @@ def test_the_task_of_raw_scores_is_chosen_from_the_overview(window, tmp_path, qt
     task.combo.setCurrentText("Classes")
     confirm(window, dialog, qtbot)
     assert overview.headline.text().startswith("Sound")
+
+
+def test_samples_that_may_be_misread_lead_to_their_warning(window, tmp_path):
+    np.savez(tmp_path / "x.npz", x=ROWS, h=np.zeros((1, 8)))
+    drop(window, stream(tmp_path / "a.onnx"), stream(tmp_path / "b.onnx"), tmp_path / "x.npz")
+    overview = window.panel("overview")
+    assert "looks like state" in overview.headline.text() and "interval" not in overview.detail.text()
+    assert overview.step.text() == "Show Problems"
+    overview.step.click()
+    assert any("sequence in time" in text for text in problem_texts(window))

@@ -244,7 +244,7 @@ class OverviewPanel(Panel):
         return self.tr("Judging the result…")
 
     def _interval(self, verdict: Verdict) -> list[str]:
-        if verdict.interval is None or verdict.samples < 2 or verdict.doubts_scaling:
+        if verdict.interval is None or verdict.samples < 2 or verdict.doubts_scaling or verdict.doubts_samples:
             return []
         return [self.tr("95% interval: {0} to {1}.").format(*(figure_text(verdict, end) for end in verdict.interval))]
 
@@ -253,6 +253,11 @@ class OverviewPanel(Panel):
         offers: dict[Step, _Offer] = {
             "samples": _Offer(
                 self.tr("Add Samples…"), self.tr("Typical samples let Ruyi tell."), actions["file.more-samples"].trigger
+            ),
+            "reading": _Offer(
+                self.tr("Show Problems"),
+                self.tr("A warning says how to settle it."),
+                partial(bench.show_panel, "problems"),
             ),
             "scaling": _Offer(
                 self.tr("Set Scaling…"),

@@ -80,7 +80,8 @@ def test_a_relu6_is_not_repaired_by_clipping_what_it_is_joined_to(tmp_path):
     rectified, joined = builder.tensor("r", (1, 4), np.int8, wide), builder.tensor("y", (1, 8), np.int8, wide)
     builder.node("RELU6", [x], [rectified]), builder.node("CONCATENATION", [rectified, other], [joined], axis=1)
     write_tflite(Model((builder.build([joined]),), "tflite"), path := tmp_path / "joined.tflite")
-    assert alarms(found := ruyi.diagnose(path)) == ["invalid-quantization"]
+    found = ruyi.diagnose(path)
+    assert alarms(found) == ["invalid-quantization"]
     with pytest.raises(RuyiError, match="nothing was found that Ruyi can repair"):
         found.repair(tmp_path / "repaired.tflite")
 
