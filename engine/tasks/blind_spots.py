@@ -14,6 +14,8 @@ _CLEAR_MARGIN = 0.2
 """Between the reference's chances for its answer and for the next best."""
 _SURE = 0.8
 """A chance from which applications often act, as on a wake word."""
+_SILENT = 0.25
+"""A score under the usual thresholds."""
 _STRAY_PIXELS = 0.001
 """Of a map. Any rounding leaves a few pixels of some class along an edge."""
 _SKETCH_SIZE = 16
@@ -168,7 +170,6 @@ def far_off(output: str, expected: Array, actual: Array) -> Iterator[Hidden]:
         yield Hidden("relative", output, int(far), expected.size)
 
 
-@np.errstate(all="ignore")
 def errors_in_unread(kind: Kind, output: str, expected: Array, actual: Array) -> Iterator[Hidden]:
     """Of an output that the task does not read."""
     if expected.shape == actual.shape and expected.size:
@@ -180,9 +181,10 @@ def errors_in_unread(kind: Kind, output: str, expected: Array, actual: Array) ->
 def lost_peaks(output: str, expected: Array, actual: Array) -> Iterator[Hidden]:
     """Of one of a detector's maps of scores. If it is clipped, no object of that size can be found."""
     if expected.size and actual.size and _SURE <= expected.max() <= 1 and expected.min() >= 0:
-        yield Hidden("ceiling", output, float(actual.max() < _FAR_OFF), 1)
+        yield Hidden("ceiling", output, float(actual.max() < _SILENT), 1)
 
 
+@np.errstate(all="ignore")
 def errors_in_change(output: str, given: Array, expected: Array, actual: Array) -> list[Hidden]:
     """A denoiser that hands its input on is close to the reference, and of no use. An autoencoder's result is how far
     its output is from its input.

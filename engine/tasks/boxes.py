@@ -93,8 +93,9 @@ class Boxes(Task):
         else:
             loss = drift / (1 + sum(box.score for box in expected.found))
         hidden = tuple(self._errors_beside(expected.proposals, reference, candidate))
-        for tensor, ours, theirs in zip(self.tensors, reference, candidate, strict=True) if self.tensors[1:] else ():
-            hidden += tuple(lost_peaks(tensor.name, ours, theirs) if expected.proposals.fixed_rows else ())
+        if self.tensors[1:] and expected.proposals.fixed_rows:
+            for tensor, wanted_map, found_map in zip(self.tensors, reference, candidate, strict=True):
+                hidden += tuple(lost_peaks(tensor.name, wanted_map, found_map))
         return Record(tallies, loss + sum(tally.lost for tally in extras) / (1 + wanted), hidden=hidden)
 
     def _errors_beside(self, proposals: Proposals, reference: Outputs, candidate: Outputs) -> Iterator[Hidden]:

@@ -20,7 +20,7 @@ from ruyi.engine.support.errors import Doubt, Problem, RuyiError, Severity
 from ruyi.engine.support.phrases import phrase
 
 _MOST_NAMED = 12
-_WINDOWS_JUDGED = 16
+_WINDOWS_JUDGED, _COLUMNS_JUDGED = 16, 12
 _CLEARLY_SMOOTHER = 0.5
 
 
@@ -114,7 +114,7 @@ def _may_be_other_columns(table: Table, taken: Sequence[int], *, is_windowed: bo
     left = [one for one in others if not table.is_surely_no_signal(one)]
     if is_windowed and len(taken) == 1 and not all(table.holds_classes(one) or table.rises(one) for one in left):
         return True
-    last = taken[-_MOST_NAMED:]
+    last = taken[-_COLUMNS_JUDGED:]
     if not left or left[-1] > last[-1] or not table.holds_classes(last[-1]):
         return False
     return 2 * sum(map(table.holds_classes, last)) <= len(last)

@@ -78,9 +78,10 @@ def open_samples(
             if 2 * len(errors) >= len(files) or empty.request.sequence:
                 raise errors[0] from None
         samples += [first] if count == 1 else (replace(first, name=f"{file.name}[{i}]", index=i) for i in range(count))
-    white, doubts = find_deep_white([file.path for file in files])
-    findings = _once_each([*problems, *doubts, *later_pages([file.path for file in files])])
-    found = replace(empty, samples=tuple(samples), given=options, deep_white=white, findings=findings)
+    paths = [file.path for file in files]
+    white, doubts = find_deep_white(paths)
+    findings = _once_each([*problems, *doubts, *later_pages(paths)])
+    found = replace(empty, samples=tuple(samples), given=options, deep_white=white)
     found = replace(found, findings=(*findings, *_resting_state(found)))
     return _in_sequence(found) if found.request.sequence else found
 

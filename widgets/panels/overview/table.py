@@ -32,8 +32,6 @@ class Row:
     figures: Figures
     is_active: bool
     change: str
-    by_labels: bool = False
-    """They show a loss that the verdict alone does not."""
     board_differs: bool = False
 
 
@@ -59,7 +57,7 @@ def _lost(row: Row) -> str:
     verdict = row.figures.verdict
     if verdict is None:
         return ""
-    if row.by_labels and verdict.labelled:
+    if verdict.labelled:
         return f"{verdict.labelled.share_lost:.1%}"
     return ("cos " if is_cosine(verdict) else "") + figure_text(verdict, verdict.value)
 
@@ -85,7 +83,7 @@ def _columns(bench: Workbench) -> list[Column]:
     def share(row: Row) -> float | None:
         if (verdict := row.figures.verdict) is None:
             return None
-        return verdict.labelled.share_lost if row.by_labels and verdict.labelled else share_lost(verdict)
+        return verdict.labelled.share_lost if verdict.labelled else share_lost(verdict)
 
     def file(row: Row) -> str:
         return str(row.candidate.path or "")
@@ -133,7 +131,7 @@ class CandidateTable(RecordTable):
         names = {one.path: one.name for one in candidates if one.path}
         rows = []
         for one in candidates:
-            figures, by_labels, differs = self._figures.get(one.path, Figures()), False, False
+            figures, differs = self._figures.get(one.path, Figures()), False
             # A what-if's result, or that of edited values, is not the candidate's.
             if one == chosen and not (trials_of(state.session) or state.callers):
                 own = (
@@ -143,11 +141,11 @@ class CandidateTable(RecordTable):
                 )
                 verdict = state.verdict or own
                 figures = replace(figures, verdict=verdict and with_labels(state, verdict))
-                by_labels, differs = figures.verdict is not verdict, bool(state.board and state.board.problems)
+                differs = bool(state.board and state.board.problems)
             change = translate("Overview", "Your file") if one.origin == OWN else localized(one.summary)
             if one.parent in names:
                 change = translate("Overview", "{0}; from {1}").format(change, names[one.parent])
-            rows.append(Row(one, figures, one == chosen, change, by_labels, differs))
+            rows.append(Row(one, figures, one == chosen, change, differs))
         if rows != self._given:
             self.set_rows(rows)
             self.select(lambda row: row.is_active)

@@ -64,10 +64,9 @@ def _ratios(layer: WeightedLayer) -> Array | None:
 
 
 def _only_mislabelled(case: Case, layer: WeightedLayer) -> bool:
-    if not layer.parameters.bias.any() and layer.index not in case.twins:
-        return True
-    twin = case.twins.get(layer.index)
-    return twin is not None and Noise.of([twin.bias], [layer.parameters.bias]).sqnr_db > limits.WITHOUT_WEIGHTS_DB
+    if (twin := case.twins.get(layer.index)) is None:
+        return not layer.parameters.bias.any()
+    return Noise.of([twin.bias], [layer.parameters.bias]).sqnr_db > limits.WITHOUT_WEIGHTS_DB
 
 
 def _repair(case: Case, layer: WeightedLayer) -> Reweight:
