@@ -87,7 +87,8 @@ def _checked(session: Session, diagnosis: Diagnosis, remedy: Remedy) -> Repaired
     verdict, is_no_better = None, False
     candidate = session.candidate
     if candidate is not None and not candidate.recorded and (diagnosis.verdict.samples or session.samples):
-        repaired = replace(session, candidate=candidate.with_model(replace(model, problems=())))
+        lasting = tuple(problem for problem in model.problems if problem.severity != "error")
+        repaired = replace(session, candidate=candidate.with_model(replace(model, problems=lasting)))
         # An op that only Ruyi lacks may run on the device.
         obstacle = repaired.sides[-1].obstacle
         if obstacle and all(problem.cause != "unsupported-op" for problem in obstacle.problems):

@@ -4,6 +4,7 @@ import json
 from dataclasses import replace
 
 import numpy as np
+import onnx
 import pytest
 
 import ruyi
@@ -186,6 +187,15 @@ def test_a_repair_that_loses_more_is_refused_with_the_findings_in_json(tmp_path,
     result = command("diagnose", *models, "-i", tmp_path / "x.npy", "--repair", tmp_path / "d.onnx", "--json")
     assert result.status == 2 and "makes the result worse" in result.err and json.loads(result.out)["findings"]
     assert not (tmp_path / "d.onnx").exists()
+
+
+def test_a_repair_of_a_file_that_onnxruntime_refuses_is_not_sound(tmp_path):
+    floats, coarse = rounded_input(tmp_path / "a.onnx"), rounded_input(tmp_path / "b.onnx", 0.9)
+    (file := onnx.load(coarse)).graph.node[-1].attribute.append(onnx.helper.make_attribute("fused", 1))
+    onnx.save(file, coarse)
+    found = ruyi.diagnose(floats, coarse, ROWS)
+    found.repair(tmp_path / "repaired.onnx")
+    assert "Inconclusive: onnxruntime will not load" in found.remarks[-1]
 
 
 def test_a_repair_that_cannot_run_is_refused(tmp_path):
